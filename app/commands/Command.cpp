@@ -1,0 +1,1 @@
+#include "app/commands/Command.h"

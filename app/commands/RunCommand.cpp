@@ -1,0 +1,7 @@
+#include "app/commands/Commands.h"
+
+namespace irscope {
+
+Command runCommand() { return {}; }
+
+} // namespace irscope

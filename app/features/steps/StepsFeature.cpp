@@ -1,0 +1,7 @@
+#include "app/features/Features.h"
+
+namespace irscope {
+
+void installSteps(Workbench&) {}
+
+} // namespace irscope

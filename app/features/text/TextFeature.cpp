@@ -1,0 +1,7 @@
+#include "app/features/Features.h"
+
+namespace irscope {
+
+void installText(Workbench&) {}
+
+} // namespace irscope

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ir_model/snapshot/Snapshot.h"
+
+#include <llvm/Support/Error.h>
+
+namespace irscope {
+
+/// Steps count from 1. `Input` is the position before the first step, and the only one in a plain file.
+enum class StepId : std::uint32_t { Input = 0 };
+enum class Side : std::uint8_t { Before, After };
+
+struct Step {
+  std::string pass;            ///< "Canonicalizer"; for a single rewrite, the pattern's name.
+  std::string argument;        ///< "canonicalize"; empty if the log does not say.
+  std::string scope;           ///< What the pass ran on, such as "func.func @main".
+  std::optional<bool> changed; ///< Empty when unknown.
+  bool failed = false;
+  bool sincePreviousDump = false; ///< Other passes may have contributed to the difference.
+  std::uint32_t depth = 0;        ///< Above 0 inside another pass.
+  std::optional<double> seconds;
+  std::string messages; ///< Diagnostics, statistics and stack traces, as printed.
+};
+
+/// What the worker saw a step do: the op `after` is, or was made from, the op `before`.
+struct ObservedLink {
+  OpId before = OpId::None;
+  OpId after = OpId::None;
+};
+
+/// Steps in order, each with the whole module before and after it. Any thread may call any method. A trace may grow
+/// while it is being read or run; steps are only appended.
+class Trace {
+public:
+  Trace();
+  virtual ~Trace();
+
+  /// What to call it in titles and messages.
+  virtual std::string name() const = 0;
+  virtual std::uint32_t stepCount() const = 0;
+  /// Quick enough for the GUI thread. `id` is from 1 to stepCount().
+  virtual Step step(StepId id) const = 0;
+  /// May read and compose text, so not for the GUI thread. For StepId::Input both sides are the input. The error says
+  /// why the trace does not have the text.
+  virtual llvm::Expected<SourceTextPtr> text(StepId id, Side side) const = 0;
+  /// Empty unless the step was watched as it ran.
+  virtual std::vector<ObservedLink> observedLinks(StepId id) const;
+
+  /// text(), parsed. Cached within a memory budget.
+  llvm::Expected<SnapshotPtr> snapshot(StepId id, Side side) const;
+  /// StepId::Input if there are no steps.
+  StepId lastStep() const { return idAt<StepId>(stepCount()); }
+
+private:
+  class Cache;
+  std::unique_ptr<Cache> m_cache;
+};
+
+using TracePtr = std::shared_ptr<const Trace>;
+
+} // namespace irscope
