@@ -10,6 +10,13 @@ namespace irscope {
 enum class StepId : std::uint32_t { Input = 0 };
 enum class Side : std::uint8_t { Before, After };
 
+/// How much of the module the record of a step covers.
+enum class Coverage : std::uint8_t {
+  Module,   ///< All of it.
+  Part,     ///< One function, say. The rest is filled in from other steps.
+  Fragment, ///< Text that cannot be put into the module and is shown alone: an LLVM loop, a machine function.
+};
+
 struct Step {
   std::string pass;            ///< "Canonicalizer"; for a single rewrite, the pattern's name.
   std::string argument;        ///< "canonicalize"; empty if the log does not say.
@@ -19,7 +26,16 @@ struct Step {
   bool sincePreviousDump = false; ///< Other passes may have contributed to the difference.
   std::uint32_t depth = 0;        ///< Above 0 inside another pass.
   std::optional<double> seconds;
-  std::string messages; ///< Diagnostics, statistics and stack traces, as printed.
+  std::string messages;              ///< Diagnostics, statistics and stack traces, as printed.
+  std::uint32_t secondsSharedBy = 1; ///< Above 1 if `seconds` is the sum over that many steps.
+  Coverage coverage = Coverage::Module;
+  std::uint64_t line = 0; ///< Of the step's header in the log; 0 if there is none.
+};
+
+/// Something the user should know about a trace that belongs to none of its steps.
+struct Notice {
+  Severity severity = Severity::Note;
+  std::string message;
 };
 
 /// What the worker saw a step do: the op `after` is, or was made from, the op `before`.
@@ -45,6 +61,12 @@ public:
   virtual llvm::Expected<SourceTextPtr> text(StepId id, Side side) const = 0;
   /// Empty unless the step was watched as it ran.
   virtual std::vector<ObservedLink> observedLinks(StepId id) const;
+  virtual std::vector<Notice> notices() const;
+
+  /// Only the part of text() that the step covers, which is cheaper to get and to scan.
+  virtual llvm::Expected<SourceTextPtr> coveredText(StepId id, Side side) const;
+  /// Tells without reading them that two results of coveredText() are equal. Empty when unknown.
+  virtual std::optional<std::uint64_t> coveredFingerprint(StepId id, Side side) const;
 
   /// text(), parsed. Cached within a memory budget.
   llvm::Expected<SnapshotPtr> snapshot(StepId id, Side side) const;
@@ -57,5 +79,8 @@ private:
 };
 
 using TracePtr = std::shared_ptr<const Trace>;
+
+/// A trace without steps.
+TracePtr traceOfText(SourceTextPtr text, std::vector<Notice> notices = {});
 
 } // namespace irscope

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "ir_model/trace/Trace.h"
+
+#include <functional>
+#include <stop_token>
+
+// From a path to a Trace. A path names an IR file, a pass log, a folder of dumps, or "-" for standard input.
+namespace irscope {
+
+struct OpenOptions {
+  /// The file that the logged run started from, which becomes the "before" of its first steps. May be empty.
+  std::string inputPath;
+  /// Turns the bytes of an MLIR bytecode file into text. Without it such files are refused.
+  std::function<llvm::Expected<std::string>(std::string_view bytecode)> convertBytecode;
+};
+
+/// Reads all that is there now.
+llvm::Expected<TracePtr> openTrace(const std::string& path, const OpenOptions& options = {});
+
+struct OpenProgress {
+  TracePtr trace;        ///< Null until there is something to show; from then on always the same trace.
+  double fraction = -1;  ///< Negative when the size is unknown.
+  bool caughtUp = false; ///< All that has been written so far is read.
+};
+
+enum class FollowEnd : std::uint8_t {
+  Complete, ///< Nothing more can come: a folder, a compressed file, a closed pipe.
+  Stopped,
+  Replaced, ///< The file was truncated, rewritten or replaced. Open it again to see what it holds now.
+};
+
+/// Reads a path and then follows it as it grows. Blocks until stopped, so give it a thread of its own. Calls
+/// `onProgress` on that thread: when the first step is known, then at most ten times a second while there is news.
+/// Whatever the outcome, the trace stays usable; text that the file no longer holds gives an error.
+llvm::Expected<FollowEnd> followTrace(const std::string& path, const OpenOptions& options, std::stop_token stop,
+                                      const std::function<void(const OpenProgress&)>& onProgress);
+
+/// A pass log that arrives in pieces, such as a child compiler's standard error. Use it from one thread at a time.
+/// The text goes to an unnamed temporary file, not to memory.
+class LogStream {
+public:
+  /// `input`, which may be null, is what the compiler was given.
+  explicit LogStream(std::string name, SourceTextPtr input = nullptr);
+  ~LogStream();
+
+  /// Outlives the stream. It changes only in publish() and finish().
+  TracePtr trace() const;
+  /// Takes any piece; it need not end with a line.
+  llvm::Error append(std::string_view bytes);
+  /// Brings the trace up to date, less a dump that is still being printed. Takes time linear in the number of steps
+  /// and may compare dumps, so call it a few times a second, off the GUI thread.
+  void publish();
+  /// The same when nothing more will come.
+  llvm::Error finish();
+
+private:
+  struct State;
+  std::unique_ptr<State> m_state;
+};
+
+} // namespace irscope
