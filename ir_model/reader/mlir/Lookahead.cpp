@@ -1,0 +1,204 @@
+#include "ir_model/reader/mlir/Lookahead.h"
+
+#include "ir_model/reader/mlir/Vocabulary.h"
+
+namespace irscope {
+namespace {
+
+constexpr CharSet isTypeNamePart("!_.", true);
+
+bool hasDialect(std::string_view word) { return word.find('.') != std::string_view::npos; }
+
+bool atAssignment(const Cursor& cursor) { return cursor.peek() == '=' && cursor.peek(1) != '=' && cursor.peek(1) != '>'; }
+
+bool atGenericName(Cursor cursor) {
+  return cursor.peek() == '"' && cursor.skipString() && cursor.skipTrivia().peek() == '(';
+}
+
+/// Moves past `%a, %b:2 =`.
+bool skipResults(Cursor& cursor) {
+  do {
+    if (cursor.skipTrivia().peek() != '%') return false;
+    cursor.takeName();
+    if (cursor.skipBlanks().accept(':') && cursor.skipBlanks().take(isDigit).empty()) return false;
+  } while (cursor.skipTrivia().accept(','));
+  return atAssignment(cursor) && cursor.accept('=');
+}
+
+/// The cursor is after a closing brace. A dictionary is followed by operands or types; a region seldom is.
+bool continuesAsAfterDictionary(Cursor cursor) {
+  if (cursor.skipBlanks().atRowEnd()) return false;
+  const std::string_view word = cursor.takeWord();
+  if (!word.empty()) return word != "loc" && !vocabulary::lists(vocabulary::continuations, word);
+  return cursor.peek() != '}' && cursor.peek() != '{';
+}
+
+bool wordOpensRegion(Cursor cursor, bool onOwnRow) {
+  const std::string_view word = cursor.takeWord();
+  const bool namesOp = hasDialect(word) || vocabulary::lists(vocabulary::bareOps, word);
+  const char next = cursor.skipTrivia().peek();
+  if (next == '=' || next == ',') return false;
+  if (next != '}') return namesOp || (onOwnRow && next != ':');
+  if (llvm::any_of(vocabulary::terminatorEndings, [word](auto ending) { return word.ends_with(ending); })) return true;
+  ++cursor.at;
+  return onOwnRow && (namesOp || !continuesAsAfterDictionary(cursor));
+}
+
+/// Whether `text` ends in `:12:34`.
+bool endsWithLineAndColumn(std::string_view text) {
+  for (int number = 0; number < 2; ++number) {
+    const std::size_t size = text.size();
+    while (!text.empty() && isDigit(text.back())) text.remove_suffix(1);
+    if (text.size() == size || !text.ends_with(':')) return false;
+    text.remove_suffix(1);
+  }
+  return true;
+}
+
+} // namespace
+
+char Behind::last() {
+  while (at > begin && isWhiteSpace(at[-1])) --at;
+  return at > begin ? at[-1] : '\0';
+}
+
+std::string_view Behind::word() {
+  last();
+  const char* end = at;
+  while (at > begin && isWordPart(at[-1])) --at;
+  return {at, end};
+}
+
+bool Behind::endsWith(std::string_view text) {
+  last();
+  return std::string_view(begin, at).ends_with(text);
+}
+
+OpStart opStartAt(Cursor cursor) {
+  if (cursor.peek() == '%')
+    return skipResults(cursor) && (isWordStart(cursor.skipTrivia().peek()) || atGenericName(cursor)) ? OpStart::Yes : OpStart::No;
+  const std::string_view word = cursor.takeWord();
+  if (word.empty()) return atGenericName(cursor) ? OpStart::Yes : OpStart::No;
+  if (atAssignment(cursor.skipBlanks()) || cursor.peek() == ',') return OpStart::No;
+  return hasDialect(word) ? OpStart::Yes : OpStart::BareWord;
+}
+
+bool readsAsKeyword(Cursor cursor) {
+  static constexpr CharSet followsKeyword("([{<:=");
+  return vocabulary::lists(vocabulary::continuations, cursor.takeWord()) || followsKeyword(cursor.skipBlanks().peek());
+}
+
+bool atBlockLabel(Cursor cursor) {
+  if (cursor.peek() != '^') return false;
+  cursor.takeName();
+  if (!cursor.skipBlanks().accept('(')) return cursor.peek() == ':';
+  return !cursor.skipGroup() || cursor.skipBlanks().peek() == ':';
+}
+
+bool atAliasDefinition(Cursor cursor) {
+  return (cursor.peek() == '#' || cursor.peek() == '!') && cursor.takeName().size() > 1 && atAssignment(cursor.skipBlanks());
+}
+
+bool atChunkSeparator(Cursor cursor) {
+  constexpr std::string_view separator = "// -----";
+  if (!cursor.rest().starts_with(separator)) return false;
+  cursor.at += separator.size();
+  return cursor.skipBlanks().atEnd() || cursor.peek() == '\n';
+}
+
+bool promisesMore(Behind behind) {
+  const char last = behind.last();
+  return last == ',' || last == ':' || last == '=' || (last == '>' && behind.endsWith("->"));
+}
+
+bool opensRegion(Cursor cursor, BraceContext context) {
+  if (context.inGenericOp) return context.inParentheses && (context.behind.last() == '(' || context.behind.last() == ',');
+  if (context.inParentheses && context.behind.last() != '(' && context.behind.last() != ',') return false;
+  if (context.behind.word() == "attributes") return false;
+  ++cursor.at;
+  const bool onOwnRow = cursor.skipBlanks().atRowEnd();
+  switch (cursor.skipTrivia().peek()) {
+  case '\0': return onOwnRow;
+  case '^': return true;
+  case '%':
+  case '"': return opStartAt(cursor) == OpStart::Yes;
+  case '}': ++cursor.at; return onOwnRow || !continuesAsAfterDictionary(cursor);
+  default: return isWordStart(cursor.peek()) && wordOpensRegion(cursor, onOwnRow);
+  }
+}
+
+RoleJudge::RoleJudge(std::string_view header, bool followsRegion)
+    : m_begin(header.data()), m_end(header.data() + header.size()), m_followsRegion(followsRegion) {}
+
+bool RoleJudge::isParameter(const Mention& mention) const {
+  if (!mention.group || mention.group < m_begin || *mention.group != '(') return false;
+  if (Cursor{mention.text.end(), m_end}.skipTrivia().peek() != ':') return false;
+  Behind behind{m_begin, mention.group};
+  // `@symbol(`, `@"symbol"(`, or `@symbol<parameters>(`.
+  if (behind.last() == '"' || behind.last() == '>') return Cursor{m_begin, m_end}.rest().substr(0, 16).find('@') != std::string_view::npos;
+  behind.word();
+  return behind.at > m_begin && behind.at[-1] == '@';
+}
+
+/// `(%i, %j) = ...`, `(%i, %j) in ...` and `(%i) : index = ...` give names to induction variables.
+bool RoleJudge::groupIsBound(const char* group) {
+  if (group == m_lastGroup) return m_lastGroupIsBound;
+  Cursor cursor{group + 1, m_end};
+  cursor.skipGroup();
+  if (cursor.skipTrivia().accept(':')) cursor.skipBlanks().takeWord();
+  m_lastGroup = group;
+  m_lastGroupIsBound = atAssignment(cursor.skipTrivia()) || cursor.takeWord() == "in";
+  return m_lastGroupIsBound;
+}
+
+Role RoleJudge::roleOf(const Mention& mention) {
+  if (mention.text.find('#') != std::string_view::npos) return Role::Use;
+  Behind behind{m_begin, mention.text.data()};
+  if (behind.endsWith("->")) {
+    // `(%a -> %b)` names an argument, but `-> %a as tensor<...>` ties a result to an operand.
+    behind.at -= 2;
+    behind.word();
+    return behind.last() == '%' || behind.last() == '#' ? Role::Argument : Role::Use;
+  }
+  if (behind.last() == '=') return Role::Use;
+  if (behind.word() == "as") return Role::Argument;
+  Cursor after{mention.text.end(), m_end};
+  const bool tightColon = after.peek() == ':';
+  if (atAssignment(after.skipTrivia()) || isParameter(mention)) return Role::Argument;
+  const bool typed = after.peek() == ':';
+  if (!mention.group || mention.group < m_begin) {
+    // `%x in %list` and `%x : type in %list`
+    if (after.accept(':')) after.skipBlanks().take(isTypeNamePart);
+    return atAssignment(after.skipBlanks()) || after.takeWord() == "in" ? Role::ArgumentUnlessDefined : Role::Use;
+  }
+  if (*mention.group == '{') return Role::Use;
+  if (groupIsBound(mention.group)) return Role::ArgumentUnlessDefined;
+  if (!typed) return Role::Use;
+  Behind beforeGroup{m_begin, mention.group};
+  if (beforeGroup.last() == '=' || (m_followsRegion && tightColon)) return Role::Argument;
+  return vocabulary::lists(vocabulary::operandClauses, beforeGroup.word()) ? Role::Use : Role::ArgumentUnlessDefined;
+}
+
+const char* findPrettyLocation(std::string_view text) {
+  constexpr std::string_view unknown = " [unknown]";
+  std::string_view inner = text;
+  while (inner.ends_with(')') || inner.ends_with(']')) inner.remove_suffix(1);
+  if (!text.ends_with(unknown) && !endsWithLineAndColumn(inner)) return nullptr;
+  // Walk back over the location, which holds spaces only in brackets, in quotes and around the "at" of a call site.
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = text.size(); at-- > 0;) {
+    const char c = text[at];
+    quoted ^= c == '"';
+    if (quoted) continue;
+    depth += (c == ')' || c == ']' || c == '>') - (c == '(' || c == '[' || c == '<');
+    if (depth != 0 || !isWhiteSpace(c)) continue;
+    Behind behind{text.data(), text.data() + at};
+    if (behind.word() != "at") return text.data() + at + 1;
+    behind.last();
+    at = behind.at - text.data();
+  }
+  return nullptr;
+}
+
+} // namespace irscope
