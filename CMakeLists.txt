@@ -18,6 +18,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# libstdc++ 12 deprecates functions that its own std::stable_sort calls, and clang reports those calls.
+add_compile_options(-U__DEPRECATED)
 # Without this a precompiled header differs from build to build, and ccache never hits.
 add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 add_compile_definitions(QT_NO_KEYWORDS)

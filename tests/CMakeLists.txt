@@ -8,7 +8,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_library(test_support STATIC support/Files.cpp support/Programs.cpp support/RunTests.cpp)
 target_link_libraries(test_support PUBLIC ir_model Catch2::Catch2)
 set_source_files_properties(support/Files.cpp PROPERTIES COMPILE_DEFINITIONS
-  "IRSCOPE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";IRSCOPE_LLVM_TOOLS_DIR=\"${LLVM_TOOLS_BINARY_DIR}\"")
+  "IRSCOPE_LLVM_TOOLS_DIR=\"${LLVM_TOOLS_BINARY_DIR}\"")
 
 # A test program is two ctest entries, so that the cases tagged [shared] show as skipped where ../shared is missing.
 function(irscope_test name)

@@ -44,7 +44,8 @@ void appendExpanded(const Snapshot& snapshot, std::string_view text, std::size_t
     copyUpTo(token.text.data());
     std::string_view value = snapshot.text(alias->value);
     // Within a location, an alias stands for what is inside its own `loc(...)`.
-    if (value.starts_with("loc(") && !out.empty() && out.find("loc(") != std::string::npos) value = insideBrackets(value).value_or(value);
+    if (value.starts_with("loc(") && !out.empty() && out.find("loc(") != std::string::npos)
+      value = insideBrackets(value).value_or(value);
     appendExpanded(snapshot, value, limit, depth + 1, out);
     copied = token.text.end();
   }
@@ -66,7 +67,8 @@ std::optional<std::string_view> findAttribute(const Snapshot& snapshot, OpId op,
   const auto mentionsKey = [key](std::string_view piece) { return piece.find(key) != std::string_view::npos; };
   if (std::ranges::none_of(snapshot.ownText(op), mentionsKey)) return std::nullopt;
   std::optional<std::string_view> value;
-  visitDictionaries(snapshot, op, [&](std::string_view inside) { return (value = findEntry(inside, key)).has_value(); });
+  visitDictionaries(snapshot, op,
+                    [&](std::string_view inside) { return (value = findEntry(inside, key)).has_value(); });
   return value ? std::optional(resolveAlias(snapshot, *value)) : std::nullopt;
 }
 
@@ -117,7 +119,8 @@ std::string layerOf(const Snapshot& snapshot, OpId op) {
     if (first.text != "loc" && first.text != "fused" && first.text != "callsite") break;
     if (lexer.accept("<")) {
       const std::string_view metadata = resolveAlias(snapshot, trimmed(lexer.skipGroup()));
-      const auto name = metadata.starts_with('{') ? findEntry(insideBrackets(metadata).value_or(""), "name") : std::nullopt;
+      const auto name =
+          metadata.starts_with('{') ? findEntry(insideBrackets(metadata).value_or(""), "name") : std::nullopt;
       if (name) return unquoted(*name);
     }
     lexer.next();

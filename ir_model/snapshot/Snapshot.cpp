@@ -21,6 +21,13 @@ struct Snapshot::Indexes {
 Snapshot::Snapshot(SourceTextPtr source, SnapshotTables tables)
     : m_source(std::move(source)), m_tables(std::move(tables)), m_indexes(std::make_unique<Indexes>()) {}
 
+Snapshot::Snapshot(SourceTextPtr source, const Snapshot& twin) : Snapshot(std::move(source), twin.m_tables) {
+  const std::string_view old = twin.source().bytes();
+  for (std::string_view& name : m_tables.names)
+    if (!std::less()(name.data(), old.begin()) && std::less()(name.data(), old.end()))
+      name = text(twin.source().rangeOf(name));
+}
+
 Snapshot::~Snapshot() = default;
 
 std::span<const Successor> Snapshot::successors(OpId id) const {
@@ -86,12 +93,15 @@ const Alias* Snapshot::findAlias(std::string_view name, std::uint32_t offset) co
   auto& index = m_indexes->aliasesByNameAndChunk;
   std::call_once(m_indexes->aliasesIndexed, [&] {
     index.reserve(m_tables.aliases.size());
-    for (const Alias& alias : m_tables.aliases) index.try_emplace({text(alias.name), chunkAt(alias.name.begin)}, &alias);
+    for (const Alias& alias : m_tables.aliases)
+      index.try_emplace({text(alias.name), chunkAt(alias.name.begin)}, &alias);
   });
   return index.lookup({name, chunkAt(offset)});
 }
 
-std::size_t Snapshot::unresolvedUseCount() const { return std::ranges::count(m_tables.uses, ValueId::None, &Use::value); }
+std::size_t Snapshot::unresolvedUseCount() const {
+  return std::ranges::count(m_tables.uses, ValueId::None, &Use::value);
+}
 
 bool Snapshot::hasErrors() const {
   return std::ranges::count(m_tables.diagnostics, Severity::Error, &Diagnostic::severity) > 0;
@@ -99,8 +109,8 @@ bool Snapshot::hasErrors() const {
 
 std::size_t Snapshot::memoryUse() const {
   const auto bytes = [](const auto&... tables) { return (std::span(tables).size_bytes() + ...); };
-  return m_source->bytes().size() + bytes(m_tables.ops, m_tables.values, m_tables.uses, m_tables.blocks, m_tables.regions,
-                                          m_tables.successors, m_tables.aliases);
+  return m_source->bytes().size() + bytes(m_tables.ops, m_tables.values, m_tables.uses, m_tables.blocks,
+                                          m_tables.regions, m_tables.successors, m_tables.aliases);
 }
 
 } // namespace irscope

@@ -113,6 +113,8 @@ public:
   class Siblings;
 
   Snapshot(SourceTextPtr source, SnapshotTables tables);
+  /// For text whose bytes equal those of `twin`, at another place in a log. Much quicker than reading it.
+  Snapshot(SourceTextPtr source, const Snapshot& twin);
   ~Snapshot();
 
   const SourceText& source() const { return *m_source; }

@@ -9,7 +9,9 @@ namespace irscope {
 namespace {
 
 /// `@name` after these ops' names refers to a symbol, although the op is shaped like a definition.
-constexpr std::string_view referringEndings[] = {"call", "launch_func", "store", "invoke", "include", "dispatch", "start", "bind", "EntryPoint", "ExecutionMode", "FunctionCall", ".put", ".get"};
+constexpr std::string_view referringEndings[] = {"call",         "launch_func", "store", "invoke",     "include",
+                                                 "dispatch",     "start",       "bind",  "EntryPoint", "ExecutionMode",
+                                                 "FunctionCall", ".put",        ".get"};
 
 std::string_view bareName(std::string_view text) {
   if (text.starts_with('@')) text.remove_prefix(1);
@@ -29,16 +31,19 @@ std::string_view llvmSymbolOf(const Snapshot& snapshot, const Op& op) {
 std::string_view symbolOf(const Snapshot& snapshot, OpId id) {
   const Op& op = snapshot.op(id);
   if (snapshot.source().language() != Language::Mlir) return llvmSymbolOf(snapshot, op);
-  if (snapshot.text(op.nameText).starts_with('"')) return bareName(findAttribute(snapshot, id, "sym_name").value_or(""));
+  if (snapshot.text(op.nameText).starts_with('"'))
+    return bareName(findAttribute(snapshot, id, "sym_name").value_or(""));
   if (!op.results.empty() || (!op.uses.empty() && op.regions.empty())) return {};
 
   // Only keywords such as `private` or "internal" come between the op's name and its symbol.
   Lexer lexer(snapshot.ownText(id).front());
   Token token = lexer.next();
-  for (int keywords = 0; keywords < 6 && (token.kind == TokenKind::Word || token.kind == TokenKind::String); ++keywords) token = lexer.next();
+  for (int keywords = 0; keywords < 6 && (token.kind == TokenKind::Word || token.kind == TokenKind::String); ++keywords)
+    token = lexer.next();
   if (token.kind != TokenKind::Symbol || lexer.peek().text == "::") return {};
   const std::string_view name = snapshot.name(id);
-  const bool refers = op.regions.empty() && llvm::any_of(referringEndings, [name](auto ending) { return name.ends_with(ending); });
+  const bool refers =
+      op.regions.empty() && llvm::any_of(referringEndings, [name](auto ending) { return name.ends_with(ending); });
   return refers ? std::string_view() : bareName(token.text);
 }
 
@@ -49,7 +54,9 @@ SymbolTable::SymbolTable(const Snapshot& snapshot) : m_snapshot(&snapshot) {
 }
 
 OpId SymbolTable::find(OpId scope, std::string_view name, OpId from) const {
-  const auto chunkOf = [this](OpId op) { return std::ranges::upper_bound(m_snapshot->chunkStarts(), m_snapshot->op(op).text.begin); };
+  const auto chunkOf = [this](OpId op) {
+    return std::ranges::upper_bound(m_snapshot->chunkStarts(), m_snapshot->op(op).text.begin);
+  };
   for (const auto& [key, op] : llvm::make_range(m_definitions.equal_range({scope, name})))
     if (from == OpId::None || chunkOf(op) == chunkOf(from)) return op;
   return OpId::None;
@@ -81,7 +88,8 @@ std::vector<ByteRange> SymbolTable::referencesTo(OpId definition) const {
         if (token.kind != TokenKind::Symbol) continue;
         if (previous.text != "::" || !pathBegin) pathBegin = token.text.data();
         const std::string_view written = bareName(token.text);
-        if (written == name && written.data() != name.data() && resolve({pathBegin, token.text.end()}, op) == definition)
+        if (written == name && written.data() != name.data() &&
+            resolve({pathBegin, token.text.end()}, op) == definition)
           references.push_back(m_snapshot->source().rangeOf(token.text));
       }
     }

@@ -13,24 +13,31 @@ using Types = llvm::SmallVector<std::string_view, 8>;
 
 /// Results whose type is fixed, and not written.
 constexpr std::pair<std::string_view, std::string_view> impliedTypes[] = {
-    {"affine.apply", "index"}, {"affine.min", "index"},   {"affine.max", "index"},  {"memref.dim", "index"},
-    {"tensor.dim", "index"},   {"memref.rank", "index"},  {"tensor.rank", "index"}, {"linalg.index", "index"},
+    {"affine.apply", "index"},  {"affine.min", "index"},   {"affine.max", "index"},    {"memref.dim", "index"},
+    {"tensor.dim", "index"},    {"memref.rank", "index"},  {"tensor.rank", "index"},   {"linalg.index", "index"},
     {"gpu.thread_id", "index"}, {"gpu.block_id", "index"}, {"gpu.block_dim", "index"}, {"gpu.grid_dim", "index"}};
 /// The written type is that of the operands; the result is `i1`, or a shape of them.
-constexpr std::string_view comparisons[] = {"arith.cmpi", "arith.cmpf", "llvm.icmp", "llvm.fcmp", "cmpi", "cmpf", "comb.icmp"};
+constexpr std::string_view comparisons[] = {"arith.cmpi", "arith.cmpf", "llvm.icmp", "llvm.fcmp",
+                                            "cmpi",       "cmpf",       "comb.icmp"};
 /// The written type is that of a container, and the result is its element.
-constexpr std::string_view elementReaders[] = {"memref.load", "affine.load", "tensor.extract", "load", "memref.generic_atomic_rmw"};
+constexpr std::string_view elementReaders[] = {"memref.load", "affine.load", "tensor.extract", "load",
+                                               "memref.generic_atomic_rmw"};
 /// The result has the first of the types written, not the last.
 constexpr std::string_view resultFirst[] = {"vector.extract", "llvm.insertelement", "complex.create"};
 /// No written type is the result's.
-constexpr std::string_view resultNotShown[] = {"llvm.extractvalue", "llvm.extractelement", "vector.shuffle", "llvm.shufflevector", "vector.outerproduct", "complex.re", "complex.im", "complex.abs", "vector.extractelement", "tt.load", "llvm.cmpxchg", "vector.interleave"};
-constexpr std::string_view loopsOverIndex[] = {"scf.for", "scf.forall", "scf.parallel", "affine.for", "affine.parallel"};
+constexpr std::string_view resultNotShown[] = {
+    "llvm.extractvalue", "llvm.extractelement", "vector.shuffle", "llvm.shufflevector",    "vector.outerproduct",
+    "complex.re",        "complex.im",          "complex.abs",    "vector.extractelement", "tt.load",
+    "llvm.cmpxchg",      "vector.interleave"};
+constexpr std::string_view loopsOverIndex[] = {"scf.for", "scf.forall", "scf.parallel", "affine.for",
+                                               "affine.parallel"};
 
 bool isTypeName(std::string_view word) {
   static constexpr std::string_view named[] = {"tensor", "memref", "vector", "index", "complex", "tuple", "none"};
   const std::size_t digit = word.find_first_of("0123456789");
   static constexpr std::string_view scalars[] = {"i", "si", "ui", "f", "bf", "tf"};
-  return digit == std::string_view::npos ? llvm::is_contained(named, word) : llvm::is_contained(scalars, word.substr(0, digit));
+  return digit == std::string_view::npos ? llvm::is_contained(named, word)
+                                         : llvm::is_contained(scalars, word.substr(0, digit));
 }
 
 /// The type with which `text` starts, or empty.
@@ -57,7 +64,8 @@ Types typeList(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('(') && leadingType(text).empty()) text = insideBrackets(text).value_or("");
   Types types = splitList(text);
-  for (std::string_view& entry : types) entry = leadingType(entry.starts_with('%') ? splitList(entry, "as").back() : entry);
+  for (std::string_view& entry : types)
+    entry = leadingType(entry.starts_with('%') ? splitList(entry, "as").back() : entry);
   return types;
 }
 
@@ -84,7 +92,8 @@ Signature signatureOf(const Snapshot& snapshot, OpId op) {
 std::string_view elementOf(std::string_view shaped) {
   std::string_view inside = splitList(insideBrackets(shaped).value_or("?")).front();
   static constexpr CharSet isExtent("0123456789?*");
-  for (Cursor cursor{inside.begin(), inside.end()}; !cursor.take(isExtent).empty() && cursor.accept('x');) inside = cursor.rest();
+  for (Cursor cursor{inside.begin(), inside.end()}; !cursor.take(isExtent).empty() && cursor.accept('x');)
+    inside = cursor.rest();
   return leadingType(inside);
 }
 
@@ -95,7 +104,8 @@ std::string_view resultType(const Snapshot& snapshot, const Value& value) {
   if (signature.afterArrow) {
     const Types types = typeList(*signature.afterArrow);
     // Results that the list leaves out, such as the token of `async.execute`, come first.
-    if (types.size() <= count) return value.number + types.size() >= count ? types[value.number + types.size() - count] : "";
+    if (types.size() <= count)
+      return value.number + types.size() >= count ? types[value.number + types.size() - count] : "";
     return types[value.number];
   }
   for (const auto& [op, type] : impliedTypes)
@@ -112,7 +122,8 @@ std::string_view resultType(const Snapshot& snapshot, const Value& value) {
   }
   const Types types = typeList(*signature.afterColon);
   if (types.size() < count || llvm::is_contained(resultNotShown, name)) return {};
-  if (llvm::is_contained(comparisons, name)) return types.front().starts_with("tensor") || types.front().starts_with("vector") ? "" : "i1";
+  if (llvm::is_contained(comparisons, name))
+    return types.front().starts_with("tensor") || types.front().starts_with("vector") ? "" : "i1";
   if (llvm::is_contained(elementReaders, name)) return elementOf(resolveAlias(snapshot, types.front()));
   return llvm::is_contained(resultFirst, name) ? types.front() : types[types.size() - count + value.number];
 }
@@ -125,7 +136,8 @@ std::string_view argumentType(const Snapshot& snapshot, const Value& value) {
   // A loop's arguments are its induction variables, then one for each result.
   const std::uint32_t fromEnd = snapshot.block(value.block).arguments.size() - value.number;
   const bool carriesValues = snapshot.name(value.op).find("parallel") == std::string_view::npos;
-  if (carriesValues && fromEnd <= owner.results.size()) return typeOf(snapshot, owner.results[owner.results.size() - fromEnd]);
+  if (carriesValues && fromEnd <= owner.results.size())
+    return typeOf(snapshot, owner.results[owner.results.size() - fromEnd]);
   const auto written = signatureOf(snapshot, value.op).afterColon;
   return written ? leadingType(*written) : "index";
 }

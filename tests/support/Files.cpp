@@ -1,5 +1,7 @@
 #include "tests/support/Files.h"
 
+#include "ir_model/support/Installation.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -7,12 +9,16 @@
 
 namespace irscope::test {
 namespace fs = std::filesystem;
+namespace {
 
-fs::path projectFile(std::string_view relative) { return fs::path(IRSCOPE_SOURCE_DIR) / relative; }
+/// The build links to the resources where they lie in the checkout.
+fs::path checkout() { return fs::canonical(resourcePath(".")).parent_path(); }
 
-fs::path sharedFile(std::string_view relative) {
-  return fs::path(IRSCOPE_SOURCE_DIR).parent_path() / "shared" / relative;
-}
+} // namespace
+
+fs::path projectFile(std::string_view relative) { return checkout() / relative; }
+
+fs::path sharedFile(std::string_view relative) { return checkout().parent_path() / "shared" / relative; }
 
 fs::path llvmTool(std::string_view name) { return fs::path(IRSCOPE_LLVM_TOOLS_DIR) / name; }
 

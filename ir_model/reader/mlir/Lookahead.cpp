@@ -9,7 +9,9 @@ constexpr CharSet isTypeNamePart("!_.", true);
 
 bool hasDialect(std::string_view word) { return word.find('.') != std::string_view::npos; }
 
-bool atAssignment(const Cursor& cursor) { return cursor.peek() == '=' && cursor.peek(1) != '=' && cursor.peek(1) != '>'; }
+bool atAssignment(const Cursor& cursor) {
+  return cursor.peek() == '=' && cursor.peek(1) != '=' && cursor.peek(1) != '>';
+}
 
 bool atGenericName(Cursor cursor) {
   return cursor.peek() == '"' && cursor.skipString() && cursor.skipTrivia().peek() == '(';
@@ -76,7 +78,8 @@ bool Behind::endsWith(std::string_view text) {
 
 OpStart opStartAt(Cursor cursor) {
   if (cursor.peek() == '%')
-    return skipResults(cursor) && (isWordStart(cursor.skipTrivia().peek()) || atGenericName(cursor)) ? OpStart::Yes : OpStart::No;
+    return skipResults(cursor) && (isWordStart(cursor.skipTrivia().peek()) || atGenericName(cursor)) ? OpStart::Yes
+                                                                                                     : OpStart::No;
   const std::string_view word = cursor.takeWord();
   if (word.empty()) return atGenericName(cursor) ? OpStart::Yes : OpStart::No;
   if (atAssignment(cursor.skipBlanks()) || cursor.peek() == ',') return OpStart::No;
@@ -96,7 +99,8 @@ bool atBlockLabel(Cursor cursor) {
 }
 
 bool atAliasDefinition(Cursor cursor) {
-  return (cursor.peek() == '#' || cursor.peek() == '!') && cursor.takeName().size() > 1 && atAssignment(cursor.skipBlanks());
+  return (cursor.peek() == '#' || cursor.peek() == '!') && cursor.takeName().size() > 1 &&
+         atAssignment(cursor.skipBlanks());
 }
 
 bool atChunkSeparator(Cursor cursor) {
@@ -112,7 +116,8 @@ bool promisesMore(Behind behind) {
 }
 
 bool opensRegion(Cursor cursor, BraceContext context) {
-  if (context.inGenericOp) return context.inParentheses && (context.behind.last() == '(' || context.behind.last() == ',');
+  if (context.inGenericOp)
+    return context.inParentheses && (context.behind.last() == '(' || context.behind.last() == ',');
   if (context.inParentheses && context.behind.last() != '(' && context.behind.last() != ',') return false;
   if (context.behind.word() == "attributes") return false;
   ++cursor.at;
@@ -135,7 +140,8 @@ bool RoleJudge::isParameter(const Mention& mention) const {
   if (Cursor{mention.text.end(), m_end}.skipTrivia().peek() != ':') return false;
   Behind behind{m_begin, mention.group};
   // `@symbol(`, `@"symbol"(`, or `@symbol<parameters>(`.
-  if (behind.last() == '"' || behind.last() == '>') return Cursor{m_begin, m_end}.rest().substr(0, 16).find('@') != std::string_view::npos;
+  if (behind.last() == '"' || behind.last() == '>')
+    return Cursor{m_begin, m_end}.rest().substr(0, 16).find('@') != std::string_view::npos;
   behind.word();
   return behind.at > m_begin && behind.at[-1] == '@';
 }

@@ -13,7 +13,8 @@ SnapshotTables readMlirTables(const SourceText& source) {
   // indented truly, so reading by indentation finds the place; where that does worse, the text is not printed IR.
   Parser byIndentation(source, Parser::Trust::Indentation);
   SnapshotTables mended = byIndentation.read();
-  const bool foundThePlace = byIndentation.unbalancedBraces() > 0 && mended.diagnostics.size() <= tables.diagnostics.size();
+  const bool foundThePlace =
+      byIndentation.unbalancedBraces() > 0 && mended.diagnostics.size() <= tables.diagnostics.size();
   return foundThePlace ? std::move(mended) : std::move(tables);
 }
 

@@ -49,7 +49,8 @@ IdRange<ValueId> Parser::readResults(OpId op) {
       std::from_chars(digits.begin(), digits.end(), count);
     }
     // Real text spends bytes on each result's type. Without a bound, a few digits could claim all memory.
-    if (const std::uint64_t room = m_source.bytes().size() + 1024; count == 0 || count > room || values.size() + count > room) {
+    if (const std::uint64_t room = m_source.bytes().size() + 1024;
+        count == 0 || count > room || values.size() + count > room) {
       reportDamage(op, name, "this number of results cannot be right");
       count = 1;
     }
@@ -130,7 +131,8 @@ bool Parser::readBracket(OpenOp& op) {
     while (innermost() == '<') m_brackets.pop_back();
     if (innermost() == partnerOf(*at)) {
       m_brackets.pop_back();
-    } else if (*at == '}' && !innermost() && (m_trust == Trust::Braces || startsRow(at) || !startsRow(m_begin + record(op.id).text.begin))) {
+    } else if (*at == '}' && !innermost() &&
+               (m_trust == Trust::Braces || startsRow(at) || !startsRow(m_begin + record(op.id).text.begin))) {
       return false;
     } else if (!record(op.id).damaged) {
       m_unbalancedBraces += *at == '}' ? 1 : 0;
@@ -148,8 +150,9 @@ void Parser::openBrace(OpenOp& op) {
   const std::size_t depth = m_brackets.size() - op.firstBracket;
   const Behind behind{op.pieceBegin, m_cursor.at};
   const bool mayBeRegion = depth == 0 || (depth == 1 && *m_brackets.back() == '(');
-  const bool holdsPayloadName = m_cursor.at - op.pieceBegin <= 1 && m_openRegions.size() == op.firstRegion &&
-                                vocabulary::lists(vocabulary::opsWithPayloadName, m_tables.names[indexOf(record(op.id).name)]);
+  const bool holdsPayloadName =
+      m_cursor.at - op.pieceBegin <= 1 && m_openRegions.size() == op.firstRegion &&
+      vocabulary::lists(vocabulary::opsWithPayloadName, m_tables.names[indexOf(record(op.id).name)]);
   if (mayBeRegion && !holdsPayloadName && opensRegion(m_cursor, {behind, depth == 1, op.isGeneric}))
     readRegion(op);
   else
@@ -201,7 +204,8 @@ bool Parser::continuesOnNextRow(OpenOp& op) {
     else if (start == OpStart::Yes)
       continues = inBrackets && indentationAt(next.at) > op.indentation;
     else
-      continues = m_depth > 0 || inBrackets || isUnfinished || m_openRegions.size() == op.firstRegion || indentationAt(next.at) > 0;
+      continues = m_depth > 0 || inBrackets || isUnfinished || m_openRegions.size() == op.firstRegion ||
+                  indentationAt(next.at) > 0;
   }
   if (continues) m_cursor.at = op.end = next.at;
   return continues;
@@ -226,7 +230,8 @@ void Parser::settleMentions(OpenOp& op, OpenRegion* region) {
     Role role = Role::Use;
     if (isNamed && !op.isGeneric && region) role = judge.roleOf(mention);
     // A function without a body may still name its parameters.
-    if (isNamed && !region && !hasResults && value == ValueId::None && judge.isParameter(mention)) role = Role::Argument;
+    if (isNamed && !region && !hasResults && value == ValueId::None && judge.isParameter(mention))
+      role = Role::Argument;
     if (role == Role::Argument || (role == Role::ArgumentUnlessDefined && value == ValueId::None))
       arguments.push_back(mention.text);
     else

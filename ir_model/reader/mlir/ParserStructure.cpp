@@ -12,8 +12,8 @@ constexpr std::size_t maxDiagnostics = 1000;
 } // namespace
 
 Parser::Parser(const SourceText& source, Trust trust)
-    : m_source(source), m_begin(source.bytes().data()), m_cursor{m_begin, m_begin + source.bytes().size()}, m_trust(trust),
-      m_scopes(m_tables.uses, source.bytes().size()) {
+    : m_source(source), m_begin(source.bytes().data()), m_cursor{m_begin, m_begin + source.bytes().size()},
+      m_trust(trust), m_scopes(m_tables.uses, source.bytes().size()) {
   // Growing would copy the tables and hold them twice. Room that is reserved but not touched costs no memory.
   const std::size_t likelyOps = std::min<std::size_t>(source.bytes().size() / 48, 1 << 24);
   m_tables.ops.reserve(likelyOps);
@@ -92,9 +92,11 @@ bool Parser::atTopLevelOp() const {
   const bool isAlone = after.skipBlanks().atRowEnd();
   if (start == OpStart::Yes) {
     const bool amidProse = m_tables.ops.empty() && m_lastForeignRowEnd;
-    return after.peek() == '@' || !(amidProse || (isAlone && m_tables.ops.empty())) || word == "builtin.module" || word.ends_with(".func");
+    return after.peek() == '@' || !(amidProse || (isAlone && m_tables.ops.empty())) || word == "builtin.module" ||
+           word.ends_with(".func");
   }
-  if (word == "module") return after.skipTrivia().peek() == '{' || after.peek() == '@' || after.takeWord() == "attributes";
+  if (word == "module")
+    return after.skipTrivia().peek() == '{' || after.peek() == '@' || after.takeWord() == "attributes";
   return word == "func" ? after.peek() == '@' || (!after.takeWord().empty() && after.skipBlanks().peek() == '@')
                         : !m_tables.ops.empty() && vocabulary::lists(vocabulary::bareOps, word);
 }
@@ -120,7 +122,8 @@ void Parser::readRegion(OpenOp& owner) {
   settleMentions(owner, &region);
   ++m_cursor.at;
   if (m_depth == maxNesting) {
-    reportDamage(owner.id, {brace, 1}, "regions nest deeper than the limit of " + llvm::Twine(maxNesting) + "; this one is not read");
+    reportDamage(owner.id, {brace, 1},
+                 "regions nest deeper than the limit of " + llvm::Twine(maxNesting) + "; this one is not read");
     m_cursor.skipGroup();
   } else {
     ++m_depth;
@@ -131,13 +134,15 @@ void Parser::readRegion(OpenOp& owner) {
       Cursor next = m_cursor;
       const bool chunkEnds = !skipToToken(next);
       if (!m_isCutShort)
-        report(Severity::Error, {brace, 1}, chunkEnds ? "this region is never closed; the dump may be truncated" : "this region is never closed");
+        report(Severity::Error, {brace, 1},
+               chunkEnds ? "this region is never closed; the dump may be truncated" : "this region is never closed");
       m_isCutShort = chunkEnds;
     }
     m_scopes.leave(outer);
     --m_depth;
   }
-  if (region.current != BlockId::None) m_tables.blocks[indexOf(region.current)].ops.last = idAt<OpId>(m_tables.ops.size());
+  if (region.current != BlockId::None)
+    m_tables.blocks[indexOf(region.current)].ops.last = idAt<OpId>(m_tables.ops.size());
   linkSuccessors(region);
   m_openRegions.push_back({owner.id, {offsetOf(brace), offsetOf(m_cursor.at)}, region.entry});
   owner.pieceBegin = owner.end = m_cursor.at;
@@ -149,7 +154,8 @@ bool Parser::readRegionBody(const OpenOp& owner, OpenRegion& region) {
     const char first = *next.at;
     const bool byIndentation = m_trust == Trust::Indentation && startsRow(next.at);
     const std::uint32_t indentation = byIndentation ? indentationAt(next.at) : 0;
-    const bool isOutside = first == '}' || first == '^' ? indentation < owner.indentation : indentation <= owner.indentation;
+    const bool isOutside =
+        first == '}' || first == '^' ? indentation < owner.indentation : indentation <= owner.indentation;
     if (byIndentation && isOutside) return false;
     m_cursor = next;
     if (first == '}' && (!byIndentation || indentation == owner.indentation)) return m_cursor.accept('}');
@@ -188,7 +194,8 @@ void Parser::defineArgument(OpenRegion& region, std::string_view name) {
   const auto id = idAt<ValueId>(m_tables.values.size());
   m_tables.values.push_back({m_source.rangeOf(name), region.owner, region.current, arguments.size()});
   arguments.last = idAt<ValueId>(m_tables.values.size());
-  if (!m_scopes.define(name, {id, arguments.last})) reportDamage(region.owner, name, name + llvm::Twine(" is defined twice"));
+  if (!m_scopes.define(name, {id, arguments.last}))
+    reportDamage(region.owner, name, name + llvm::Twine(" is defined twice"));
 }
 
 void Parser::readBlockLabel(OpenRegion& region) {
@@ -237,7 +244,9 @@ void Parser::reportUnresolvedUses() {
   for (const Use& use : m_tables.uses) {
     if (use.value != ValueId::None) continue;
     const std::string_view name = m_source.slice(use.text);
-    reportDamage(use.user, name, name.starts_with('%') ? name + llvm::Twine(" is not defined") : llvm::Twine("the compiler printed an operand that has no definition"));
+    reportDamage(use.user, name,
+                 name.starts_with('%') ? name + llvm::Twine(" is not defined")
+                                       : llvm::Twine("the compiler printed an operand that has no definition"));
   }
 }
 

@@ -14,7 +14,9 @@ std::pair<std::string_view, std::uint32_t> splitResultNumber(std::string_view te
   return {{text.begin(), hash}, number};
 }
 
-ValueId pick(IdRange<ValueId> values, std::uint32_t number) { return number < values.size() ? values[number] : ValueId::None; }
+ValueId pick(IdRange<ValueId> values, std::uint32_t number) {
+  return number < values.size() ? values[number] : ValueId::None;
+}
 
 } // namespace
 
@@ -32,7 +34,9 @@ ValueScopes::SlotId ValueScopes::slotFor(std::string_view name) {
   return {false, entry->second};
 }
 
-ValueScopes::Scope ValueScopes::enter(std::uint32_t begin) { return std::exchange(m_scope, {m_shadowed.size(), begin}); }
+ValueScopes::Scope ValueScopes::enter(std::uint32_t begin) {
+  return std::exchange(m_scope, {m_shadowed.size(), begin});
+}
 
 void ValueScopes::leave(Scope outer) {
   for (; m_shadowed.size() > m_scope.firstShadowed; m_shadowed.pop_back())

@@ -8,18 +8,18 @@
 namespace irscope::vocabulary {
 
 /// Ops that are commonly written without their dialect and need not have results.
-inline constexpr std::string_view bareOps[] = {
-    "return", "module", "func",    "call",    "call_indirect", "yield",    "br",      "cond_br", "assert",
-    "switch", "store",  "dealloc", "DPUTask", "PPETask",       "DataInfo", "rewrite", "replace", "erase"};
+inline constexpr std::string_view bareOps[] = {"return",  "module",  "func",     "call",    "call_indirect", "yield",
+                                               "br",      "cond_br", "assert",   "switch",  "store",         "dealloc",
+                                               "DPUTask", "PPETask", "DataInfo", "rewrite", "replace",       "erase"};
 
 /// Words that carry an op on although they start a line at the op's own indentation.
-inline constexpr std::string_view continuations[] = {
-    "at", "attributes", "case", "default", "do", "else", "to", "step", "into", "on", "across", "applies", "loc", "as",
-    "blocks", "threads", "with", "from", "in"};
+inline constexpr std::string_view continuations[] = {"at",     "attributes", "case", "default", "do",      "else", "to",
+                                                     "step",   "into",       "on",   "across",  "applies", "loc",  "as",
+                                                     "blocks", "threads",    "with", "from",    "in"};
 
 /// `keyword(%x : type)` holds operands even where nothing has defined `%x` yet.
 inline constexpr std::string_view operandClauses[] = {
-    "ins",     "outs",         "waits",         "updates",      "inputs",         "outputs",      "input",
+    "ins",     "outs",         "waits",        "updates",       "inputs",         "outputs",      "input",
     "weights", "weight_table", "parent_input", "parent_output", "profiling_data", "enqueueTarget"};
 
 /// In `linalg.map { arith.addf }` the braces hold the name of an op and are no region.
@@ -28,6 +28,8 @@ inline constexpr std::string_view opsWithPayloadName[] = {"linalg.map", "linalg.
 /// How the name of an op ends that may stand alone between braces on one line, like a unit attribute.
 inline constexpr std::string_view terminatorEndings[] = {"return", "yield", "terminator", ".end", ".output"};
 
-inline bool lists(llvm::ArrayRef<std::string_view> words, std::string_view word) { return llvm::is_contained(words, word); }
+inline bool lists(llvm::ArrayRef<std::string_view> words, std::string_view word) {
+  return llvm::is_contained(words, word);
+}
 
 } // namespace irscope::vocabulary

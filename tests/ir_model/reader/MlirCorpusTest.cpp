@@ -23,7 +23,8 @@ TEST_CASE("Every valid file of the corpus reads without a diagnostic", "[shared]
       std::string problems;
       for (const Diagnostic& each : snapshot->diagnostics())
         if (!isInvalidOnPurpose(*snapshot, each.where.begin))
-          problems += path.string() + ":" + std::to_string(snapshot->source().positionAt(each.where.begin).line) + ": " + each.message + "\n";
+          problems += path.string() + ":" + std::to_string(snapshot->source().positionAt(each.where.begin).line) +
+                      ": " + each.message + "\n";
       INFO(path);
       CHECK(problems == "");
       CHECK(!snapshot->ops().empty());
