@@ -116,10 +116,15 @@ bool promisesMore(Behind behind) {
 }
 
 bool opensRegion(Cursor cursor, BraceContext context) {
-  if (context.inGenericOp)
-    return context.inParentheses && (context.behind.last() == '(' || context.behind.last() == ',');
-  if (context.inParentheses && context.behind.last() != '(' && context.behind.last() != ',') return false;
-  if (context.behind.word() == "attributes") return false;
+  const bool inRegionList = context.depth == 1 && context.innermost == '(' && (context.behind.last() == '(' || context.behind.last() == ',');
+  if (context.inGenericOp) return inRegionList;
+  if (context.depth > 0 && !inRegionList) {
+    // Deep in brackets, nothing but a row that defines a value or uses one after an op's name makes a region.
+    ++cursor.at;
+    if (context.innermost == '<' || !cursor.skipBlanks().atRowEnd() || opStartAt(cursor.skipTrivia()) != OpStart::Yes) return false;
+    return cursor.peek() == '%' || (!cursor.takeWord().empty() && cursor.skipBlanks().peek() == '%');
+  }
+  if (context.behind.word() == "attributes" && !context.behind.endsWith("@")) return false;
   ++cursor.at;
   const bool onOwnRow = cursor.skipBlanks().atRowEnd();
   switch (cursor.skipTrivia().peek()) {
@@ -137,7 +142,9 @@ RoleJudge::RoleJudge(std::string_view header, bool followsRegion)
 
 bool RoleJudge::isParameter(const Mention& mention) const {
   if (!mention.group || mention.group < m_begin || *mention.group != '(') return false;
-  if (Cursor{mention.text.end(), m_end}.skipTrivia().peek() != ':') return false;
+  Cursor after{mention.text.end(), m_end};
+  if (after.skipTrivia().peek() == '"') after.skipString();
+  if (after.skipTrivia().peek() != ':') return false;
   Behind behind{m_begin, mention.group};
   // `@symbol(`, `@"symbol"(`, or `@symbol<parameters>(`.
   if (behind.last() == '"' || behind.last() == '>')
@@ -179,8 +186,8 @@ Role RoleJudge::roleOf(const Mention& mention) {
   }
   if (*mention.group == '{') return Role::Use;
   if (groupIsBound(mention.group)) return Role::ArgumentUnlessDefined;
-  if (!typed) return Role::Use;
   Behind beforeGroup{m_begin, mention.group};
+  if (!typed) return vocabulary::lists(vocabulary::argumentClauses, beforeGroup.word()) ? Role::Argument : Role::Use;
   if (beforeGroup.last() == '=' || (m_followsRegion && tightColon)) return Role::Argument;
   return vocabulary::lists(vocabulary::operandClauses, beforeGroup.word()) ? Role::Use : Role::ArgumentUnlessDefined;
 }

@@ -40,7 +40,8 @@ bool promisesMore(Behind behind);
 
 struct BraceContext {
   Behind behind;
-  bool inParentheses = false;
+  std::size_t depth = 0; ///< Of the brackets that are open in the op.
+  char innermost = 0;
   bool inGenericOp = false;
 };
 

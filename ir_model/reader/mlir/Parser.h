@@ -60,6 +60,7 @@ private:
   bool continuesOnNextRow(OpenOp& op);
   bool bareWordStartsOp(const OpenOp& op, Cursor next, std::uint32_t indentation) const;
   void settleMentions(OpenOp& op, OpenRegion* region);
+  void leaveOpScope(OpenOp& op);
   void finishOp(OpenOp& op);
   void defineResults(IdRange<ValueId> results);
 

@@ -149,11 +149,11 @@ bool Parser::readBracket(OpenOp& op) {
 void Parser::openBrace(OpenOp& op) {
   const std::size_t depth = m_brackets.size() - op.firstBracket;
   const Behind behind{op.pieceBegin, m_cursor.at};
-  const bool mayBeRegion = depth == 0 || (depth == 1 && *m_brackets.back() == '(');
+  
   const bool holdsPayloadName =
       m_cursor.at - op.pieceBegin <= 1 && m_openRegions.size() == op.firstRegion &&
       vocabulary::lists(vocabulary::opsWithPayloadName, m_tables.names[indexOf(record(op.id).name)]);
-  if (mayBeRegion && !holdsPayloadName && opensRegion(m_cursor, {behind, depth == 1, op.isGeneric}))
+  if (!holdsPayloadName && opensRegion(m_cursor, {behind, depth, depth > 0 ? *m_brackets.back() : '\0', op.isGeneric}))
     readRegion(op);
   else
     m_brackets.push_back(m_cursor.at++);
@@ -224,35 +224,40 @@ void Parser::settleMentions(OpenOp& op, OpenRegion* region) {
   RoleJudge judge({op.pieceBegin, m_cursor.at}, followsRegion);
   const bool hasResults = !record(op.id).results.empty();
   llvm::SmallVector<std::string_view, 8> arguments;
+  std::uint32_t parameterCount = 0;
   for (const Mention& mention : std::span(m_mentions).subspan(op.firstMention)) {
     const bool isNamed = mention.text.front() == '%';
     const ValueId value = isNamed ? m_scopes.lookUp(mention.text) : ValueId::None;
     Role role = Role::Use;
     if (isNamed && !op.isGeneric && region) role = judge.roleOf(mention);
-    // A function without a body may still name its parameters.
-    if (isNamed && !region && !hasResults && value == ValueId::None && judge.isParameter(mention))
-      role = Role::Argument;
-    if (role == Role::Argument || (role == Role::ArgumentUnlessDefined && value == ValueId::None))
+    if (isNamed && !region && !hasResults && value == ValueId::None && judge.isParameter(mention)) {
+      // A function without a body may still name its parameters, and tie its results to them.
+      if (!op.outerScope) op.outerScope = m_scopes.enter(offsetOf(op.pieceBegin));
+      const auto id = idAt<ValueId>(m_tables.values.size());
+      m_tables.values.push_back({m_source.rangeOf(mention.text), op.id, BlockId::None, parameterCount++});
+      m_scopes.define(mention.text, {id, idAt<ValueId>(m_tables.values.size())});
+    } else if (role == Role::Argument || (role == Role::ArgumentUnlessDefined && value == ValueId::None))
       arguments.push_back(mention.text);
     else
       m_openUses.push_back({m_source.rangeOf(mention.text), value, op.id});
   }
   m_mentions.resize(op.firstMention);
   if (arguments.empty()) return;
-  if (!region) {
-    for (const auto [number, name] : llvm::enumerate(arguments))
-      m_tables.values.push_back({m_source.rangeOf(name), op.id, BlockId::None, static_cast<std::uint32_t>(number)});
-    return;
-  }
+  
   // They stay in scope for the op's later regions too: `stablehlo.while` names its arguments once for both.
-  if (op.outerScope) m_scopes.leave(*op.outerScope);
+  leaveOpScope(op);
   op.outerScope = m_scopes.enter(offsetOf(m_cursor.at) - 1);
   for (const std::string_view name : arguments) defineArgument(*region, name);
 }
 
+void Parser::leaveOpScope(OpenOp& op) {
+  if (const auto outer = std::exchange(op.outerScope, std::nullopt)) m_scopes.leave(*outer);
+}
+
 void Parser::finishOp(OpenOp& op) {
-  if (op.outerScope) m_scopes.leave(*op.outerScope);
+  leaveOpScope(op);
   settleMentions(op, nullptr);
+  leaveOpScope(op);
   if (!record(op.id).damaged && m_brackets.size() > op.firstBracket)
     reportDamage(op.id, {m_brackets.back(), 1}, "this '" + llvm::Twine(*m_brackets.back()) + "' is never closed");
   else if (!record(op.id).damaged && promisesMore({op.pieceBegin, op.end}))

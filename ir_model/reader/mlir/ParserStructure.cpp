@@ -89,7 +89,7 @@ bool Parser::atTopLevelOp() const {
   const std::string_view word = after.takeWord();
   if (start == OpStart::No || word.empty()) return start == OpStart::Yes;
   if (word.ends_with('.') || after.peek() == ':' || after.peek() == '/' || after.peek() == '-') return false;
-  const bool isAlone = after.skipBlanks().atRowEnd();
+  const bool isAlone = after.skipBlanks().atRowEnd() && indentationAt(Cursor(after).skipTrivia().at) == 0;
   if (start == OpStart::Yes) {
     const bool amidProse = m_tables.ops.empty() && m_lastForeignRowEnd;
     return after.peek() == '@' || !(amidProse || (isAlone && m_tables.ops.empty())) || word == "builtin.module" ||

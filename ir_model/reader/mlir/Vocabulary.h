@@ -22,6 +22,9 @@ inline constexpr std::string_view operandClauses[] = {
     "ins",     "outs",         "waits",        "updates",       "inputs",         "outputs",      "input",
     "weights", "weight_table", "parent_input", "parent_output", "profiling_data", "enqueueTarget"};
 
+/// `keyword(%x)` names an argument although it shows neither a type nor a binding.
+inline constexpr std::string_view argumentClauses[] = {"entryEn"};
+
 /// In `linalg.map { arith.addf }` the braces hold the name of an op and are no region.
 inline constexpr std::string_view opsWithPayloadName[] = {"linalg.map", "linalg.reduce"};
 
