@@ -116,12 +116,14 @@ bool promisesMore(Behind behind) {
 }
 
 bool opensRegion(Cursor cursor, BraceContext context) {
-  const bool inRegionList = context.depth == 1 && context.innermost == '(' && (context.behind.last() == '(' || context.behind.last() == ',');
+  const bool inRegionList =
+      context.depth == 1 && context.innermost == '(' && (context.behind.last() == '(' || context.behind.last() == ',');
   if (context.inGenericOp) return inRegionList;
   if (context.depth > 0 && !inRegionList) {
     // Deep in brackets, nothing but a row that defines a value or uses one after an op's name makes a region.
     ++cursor.at;
-    if (context.innermost == '<' || !cursor.skipBlanks().atRowEnd() || opStartAt(cursor.skipTrivia()) != OpStart::Yes) return false;
+    if (context.innermost == '<' || !cursor.skipBlanks().atRowEnd() || opStartAt(cursor.skipTrivia()) != OpStart::Yes)
+      return false;
     return cursor.peek() == '%' || (!cursor.takeWord().empty() && cursor.skipBlanks().peek() == '%');
   }
   if (context.behind.word() == "attributes" && !context.behind.endsWith("@")) return false;

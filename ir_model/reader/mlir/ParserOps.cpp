@@ -108,7 +108,8 @@ bool Parser::readBracket(OpenOp& op) {
   switch (*at) {
   case '{': openBrace(op); return true;
   case '(':
-    if (!innermost() && at - op.pieceBegin >= 3 && std::string_view(at - 3, 3) == "loc" && !isWordPart(at[-4])) {
+    if (!innermost() && at - op.pieceBegin >= 3 && std::string_view(at - 3, 3) == "loc" && !isWordPart(at[-4]) &&
+        m_cursor.peek(1) != '[') {
       readLocation(op);
       return true;
     }
@@ -149,7 +150,7 @@ bool Parser::readBracket(OpenOp& op) {
 void Parser::openBrace(OpenOp& op) {
   const std::size_t depth = m_brackets.size() - op.firstBracket;
   const Behind behind{op.pieceBegin, m_cursor.at};
-  
+
   const bool holdsPayloadName =
       m_cursor.at - op.pieceBegin <= 1 && m_openRegions.size() == op.firstRegion &&
       vocabulary::lists(vocabulary::opsWithPayloadName, m_tables.names[indexOf(record(op.id).name)]);
@@ -243,7 +244,7 @@ void Parser::settleMentions(OpenOp& op, OpenRegion* region) {
   }
   m_mentions.resize(op.firstMention);
   if (arguments.empty()) return;
-  
+
   // They stay in scope for the op's later regions too: `stablehlo.while` names its arguments once for both.
   leaveOpScope(op);
   op.outerScope = m_scopes.enter(offsetOf(m_cursor.at) - 1);

@@ -18,12 +18,19 @@ struct Structure {
   std::map<std::uint32_t, std::uint32_t> links;
 };
 
-Structure structureOf(const Snapshot& snapshot) {
+Structure structureOf(const Snapshot& snapshot, const Structure& recorded) {
   Structure structure;
   for (const OpId op : snapshot.ops()) structure.ops.insert(snapshot.op(op).nameText.begin);
-  for (const UseId id : snapshot.uses())
-    if (const Use& use = snapshot.use(id); use.value != ValueId::None)
-      structure.links[use.text.begin] = snapshot.value(use.value).name.begin;
+  for (const UseId id : snapshot.uses()) {
+    const Use& use = snapshot.use(id);
+    if (use.value == ValueId::None) continue;
+    // An affine subscript such as [%i, %i] has one operand, and MLIR records only its first mention.
+    const auto isSame = [&](UseId other) { return snapshot.use(other).value == use.value; };
+    const bool repeatsSubscript = dialectOf(snapshot.name(use.user)) == "affine" &&
+                                  !recorded.links.contains(use.text.begin) &&
+                                  llvm::any_of(IdRange<UseId>{snapshot.op(use.user).uses.first, id}, isSame);
+    if (!repeatsSubscript) structure.links[use.text.begin] = snapshot.value(use.value).name.begin;
+  }
   return structure;
 }
 
@@ -48,9 +55,13 @@ std::string rowsThatDiffer(const Snapshot& snapshot, const Set& ours, const Set&
   std::string rows;
   for (const auto& each : different) {
     std::uint32_t offset = 0;
-    if constexpr (std::is_integral_v<typename Set::value_type>) offset = each; else offset = each.first;
+    if constexpr (std::is_integral_v<typename Set::value_type>)
+      offset = each;
+    else
+      offset = each.first;
     const SourceText& source = snapshot.source();
-    rows += std::string(ours.contains(offset) ? "ours" : "theirs") + ", column " + std::to_string(source.positionAt(offset).column) + ": " +
+    rows += std::string(ours.contains(offset) ? "ours" : "theirs") + ", column " +
+            std::to_string(source.positionAt(offset).column) + ": " +
             std::string(source.slice(source.row(source.rowAt(offset)))) + "\n";
   }
   return rows;
@@ -71,13 +82,15 @@ void tallyTypes(const Snapshot& snapshot, const mlir::AsmParserState& state, con
       ++tally.given;
       const mlir::ScopedDiagnosticHandler quiet(type.getContext(), [](mlir::Diagnostic&) {});
       if (mlir::parseType(ours, type.getContext()) != type)
-        tally.wrongByOp[std::string(snapshot.name(op))] = ours + " from " + std::string(snapshot.text(snapshot.op(op).text).substr(0, 200));
+        tally.wrongByOp[std::string(snapshot.name(op))] =
+            ours + " from " + std::string(snapshot.text(snapshot.op(op).text).substr(0, 200));
     }
   }
 }
 
 /// Returns the text as MLIR prints it.
-std::string compareWithMlir(const std::string& text, mlir::MLIRContext& context, TypeTally& tally, bool generic = false) {
+std::string compareWithMlir(const std::string& text, mlir::MLIRContext& context, TypeTally& tally,
+                            bool generic = false) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
   mlir::Block block;
@@ -85,8 +98,8 @@ std::string compareWithMlir(const std::string& text, mlir::MLIRContext& context,
   REQUIRE(mlir::succeeded(mlir::parseAsmSourceFile(sources, &block, mlir::ParserConfig(&context), &state)));
 
   const SnapshotPtr snapshot = readMlir(text);
-  const Structure ours = structureOf(*snapshot);
   Structure theirs = structureOf(state, text.data());
+  const Structure ours = structureOf(*snapshot, theirs);
   // MLIR wraps the file in a module of its own, which it records at no place in the text.
   std::erase_if(theirs.ops, [&](std::uint32_t offset) { return offset >= text.size(); });
   CHECK(rowsThatDiffer(*snapshot, ours.ops, theirs.ops) == "");
@@ -95,7 +108,8 @@ std::string compareWithMlir(const std::string& text, mlir::MLIRContext& context,
 
   std::string printed;
   llvm::raw_string_ostream stream(printed);
-  const mlir::OwningOpRef module = mlir::detail::constructContainerOpForParserIfNecessary<mlir::ModuleOp>(&block, &context, mlir::UnknownLoc::get(&context));
+  const mlir::OwningOpRef module = mlir::detail::constructContainerOpForParserIfNecessary<mlir::ModuleOp>(
+      &block, &context, mlir::UnknownLoc::get(&context));
   module.get().print(stream, mlir::OpPrintingFlags().printGenericOpForm(generic).enableDebugInfo(generic));
   return printed;
 }
@@ -106,6 +120,7 @@ TEST_CASE("The reader finds the ops, links and types that MLIR's parser finds", 
   mlir::DialectRegistry registry;
   registerDialects(registry);
   mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
+  context.allowUnregisteredDialects();
   TypeTally tally;
   for (const auto& path : filesBelow(sharedFile("corpus/upstream"))) {
     INFO(path);
