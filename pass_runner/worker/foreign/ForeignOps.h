@@ -12,6 +12,8 @@ bool isForeign(mlir::Operation* op);
 
 /// The value of a key in the dictionaries or properties that the op was written with; null if there is none.
 mlir::Attribute foreignAttribute(mlir::Operation* op, llvm::StringRef key);
+/// The same for a list of integers.
+std::optional<llvm::SmallVector<std::int64_t>> foreignIntegers(mlir::Operation* op, llvm::StringRef key);
 
 /// The op's spelling after its name, with aliases spelled out and without values and regions.
 std::string foreignText(mlir::Operation* op);

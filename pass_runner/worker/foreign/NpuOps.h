@@ -17,13 +17,17 @@ mlir::MemRefType bufferType(llvm::ArrayRef<std::int64_t> shape, mlir::Type eleme
 
 /// The arguments of `VPURT.DeclareBuffer`.
 struct Placement {
-  llvm::StringRef section; ///< "CMX_NN", "DDR", "NetworkInput" or "NetworkOutput".
+  /// "CMX_NN", "DDR", "NetworkInput", "NetworkOutput", or "Constant", whose index counts the function's constants.
+  llvm::StringRef section;
   std::optional<std::int64_t> index;
   std::int64_t byteOffset = 0;
 };
 
 mlir::Value declareBuffer(mlir::OpBuilder& builder, mlir::Location location, Placement placement, mlir::Type type);
-/// `const.Declare`. A view of a constant is `memref.subview` or `memref.reinterpret_cast` on the result.
+/// Nothing unless a `VPURT.DeclareBuffer` gives the value, with at most one index. The section lives as long as the
+/// context.
+std::optional<Placement> placementOf(mlir::Value buffer);
+/// `const.Declare`
 mlir::Value declareConstant(mlir::OpBuilder& builder, mlir::Location location, mlir::Type type,
                             mlir::ElementsAttr content);
 
@@ -34,16 +38,26 @@ mlir::Value declareBarrier(mlir::OpBuilder& builder, mlir::Location location, st
 mlir::LogicalResult setTaskBarriers(mlir::Operation* task, mlir::ValueRange waits, mlir::ValueRange updates);
 
 // Each of these makes a `VPURT.Task` without barriers around one op, and returns the task. A `kernel` names a
-// `func.func` with a body, which takes the inputs and then the outputs as memrefs and returns nothing.
+// `func.func` with a body, which takes the inputs and the outputs as memrefs, then the scalars as indices, and returns
+// nothing.
 
 mlir::Operation* createDmaTask(mlir::OpBuilder& builder, mlir::Location location, std::int64_t port, mlir::Value from,
                                mlir::Value to);
 mlir::Operation* createShaveTask(mlir::OpBuilder& builder, mlir::Location location, std::int64_t tile,
-                                 mlir::SymbolRefAttr kernel, mlir::ValueRange inputs, mlir::ValueRange outputs);
+                                 mlir::SymbolRefAttr kernel, mlir::ValueRange inputs, mlir::ValueRange outputs,
+                                 llvm::ArrayRef<std::int64_t> scalars = {});
 
 /// `NCEClusterTask` has a clause of its own for each input, and this many of them.
 inline constexpr std::size_t maxDpuInputs = 7;
 mlir::Operation* createDpuTask(mlir::OpBuilder& builder, mlir::Location location, std::int64_t tile,
                                mlir::SymbolRefAttr kernel, mlir::ValueRange inputs, mlir::Value output);
+
+/// What a task made by the two functions above runs.
+struct KernelCall {
+  mlir::SymbolRefAttr kernel;
+  llvm::SmallVector<std::int64_t> scalars;
+};
+/// `work` is the op inside the task.
+std::optional<KernelCall> kernelCallOf(mlir::Operation* work);
 
 } // namespace irscope::vpu
