@@ -12,7 +12,7 @@ struct AlignedRow {
   std::uint32_t before = none;
   std::uint32_t after = none;
   /// A row that one side lacks is still Same if it holds no IR of its own: a comment, a blank, an alias definition.
-  /// A moved op has one-sided rows at both of its places.
+  /// The rows of a moved op face each other only if they are still in order, as in a loop that was replaced.
   ChangeKind kind = ChangeKind::Same;
   /// In a side-by-side display, removed rows face the added rows that took their place: `kind` is then Removed or
   /// Moved, and this is Added or Moved. Everywhere else it equals `kind`.

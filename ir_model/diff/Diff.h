@@ -35,8 +35,8 @@ struct OpKindCounts {
   DiffCounts counts;
 };
 
-/// A difference that belongs to no op: a resource or an alias that no op uses, text that could not be read as ops, a
-/// line of machine IR. The range on a side that does not have it is empty.
+/// A difference that belongs to no op: a resource, text that could not be read as ops, a line of machine IR.
+/// The range on a side that does not have it is empty.
 struct TextChange {
   ChangeKind kind = ChangeKind::Changed;
   ByteRange before;
@@ -52,9 +52,15 @@ public:
   ~Diff();
 
   const SnapshotPtr& snapshot(Side side) const;
-  /// The same op on the other side, or None if it was added or removed.
+  /// The same op on the other side, or None if it was added or removed. A module that the other side leaves implicit
+  /// has none either, though it is Same.
   OpId counterpart(Side side, OpId op) const;
-  /// Describes the op's own text and operands. An op whose regions alone differ is Same.
+  /// What a block or value of the snapshot before is in the snapshot after, or None.
+  BlockId counterpart(BlockId before) const;
+  ValueId counterpart(ValueId before) const;
+  /// Whether the op has another parent or place among its siblings, changed or not.
+  bool isMoved(Side side, OpId op) const;
+  /// Describes the op's own text, operands and block headers. What is nested in it does not count.
   ChangeKind kind(Side side, OpId op) const;
   /// The parts of a changed op that differ, ascending. Worked out on each call, in time linear in the op's own text.
   /// Empty on a side where text is only missing.
