@@ -13,7 +13,7 @@ Tone categoryTone(std::size_t index);
 QColor colourOf(Tone tone, const Theme& theme);
 
 enum class Shape : std::uint8_t { Box, Rounded, Hexagon, Line, DashedLine };
-QPainterPath outlineOf(Shape shape, const QRectF& box);
+void paintShape(Surface& surface, Shape shape, const QRectF& box, const QColor& fill, const Stroke& stroke);
 
 struct LegendEntry {
   QString text;
@@ -64,6 +64,7 @@ struct Pick {
   QString tooltip;        ///< Plain text.
   std::uint32_t item = 0; ///< For the picture's maker; in a graph, the index of the node, edge or group.
   enum class Kind : std::uint8_t { Node, Edge, Group } kind = Kind::Node;
+  std::vector<OpId> related; ///< Selected along with the subject, as a buffer's tasks are.
 };
 
 /// How zooming changes the two scales.
@@ -111,6 +112,8 @@ public:
 
   /// The smallest part that holds every one of the subjects that is drawn.
   std::optional<QRectF> locateAll(std::span<const Subject> subjects) const;
+  /// The part with enough around it to tell where it is.
+  QRectF surroundings(const QRectF& part) const;
 };
 
 using PicturePtr = std::shared_ptr<const Picture>;

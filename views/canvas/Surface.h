@@ -3,6 +3,7 @@
 #include "ir_model/trace/Trace.h"
 #include "views/support/Theme.h"
 
+#include <QImage>
 #include <QPainterPath>
 #include <QTransform>
 
@@ -26,6 +27,8 @@ struct Stroke {
   bool dashed = false;
 };
 
+inline constexpr double dashLength = 4, dashGap = 3;
+
 /// Sizes are in pixels, so a picture is the same on every screen and in every format.
 struct TextStyle {
   QColor colour;
@@ -36,11 +39,16 @@ struct TextStyle {
 };
 
 // Any thread may measure text.
+QFont fontOf(const TextStyle& style);
+double baselineOf(double middle, const TextStyle& style);
 double textWidth(const QString& text, const TextStyle& style);
 double lineHeight(const TextStyle& style);
 /// The text, cut short with "…" to fit; empty if not even one letter fits.
 QString elided(const QString& text, const TextStyle& style, double width);
 QStringList wrapped(const QString& text, const TextStyle& style, double width);
+
+/// The text with what XML and Graphviz cannot hold, such as control characters, replaced by visible signs.
+QString printable(QString text);
 
 /// Where pictures paint: the screen, an image, a PDF or an SVG document. An invalid fill colour means no fill.
 class Surface {
@@ -50,6 +58,8 @@ public:
   virtual void rect(const QRectF& rect, const QColor& fill, const Stroke& stroke = {}, double radius = 0) = 0;
   virtual void path(const QPainterPath& path, const QColor& fill, const Stroke& stroke = {}) = 0;
   virtual void lines(std::span<const QLineF> lines, const Stroke& stroke) = 0;
+  /// Stretched without smoothing. For more marks than there are pixels.
+  virtual void image(const QRectF& rect, const QImage& image) = 0;
   /// One line of plain text, never markup, centred vertically on `at`.
   virtual void text(QPointF at, const QString& text, const TextStyle& style) = 0;
 

@@ -20,7 +20,7 @@ enum class ExportFormat : std::uint8_t { Svg, Png, Pdf, Dot };
 /// The format that a file's extension names.
 llvm::Expected<ExportFormat> formatOf(const QString& path);
 
-/// SVG comes without an XML declaration and with ids unique to its content, so it can also stand inside HTML.
+/// SVG comes without an XML declaration, so it can also stand inside HTML.
 llvm::Expected<QByteArray> render(const Sheet& sheet, ExportFormat format, const Theme& theme);
 /// The sentence with which the sheet says that it is an overview or a part; empty if it shows all in full detail.
 QString coverageOf(const Sheet& sheet);
