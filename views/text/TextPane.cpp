@@ -1,0 +1,151 @@
+#include "views/text/TextPane.h"
+
+#include "views/support/Strings.h"
+#include "views/support/Theme.h"
+#include "views/text/TextView.h"
+
+#include <QBoxLayout>
+#include <QEvent>
+#include <QLabel>
+#include <QScrollBar>
+#include <QToolBar>
+
+namespace irscope {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long the last picture stays while a diff is made. Showing the texts unaligned at once would flicker.
+constexpr auto patience = 120ms;
+constexpr std::size_t mostItemsInLine = 8;
+constexpr std::size_t mostItemsInToolTip = 40;
+
+QLabel* makeLabel(const QString& name) {
+  auto* label = new QLabel;
+  label->setObjectName(name);
+  label->setTextFormat(Qt::RichText);
+  label->setContentsMargins(8, 3, 8, 3);
+  // Long text is cut off; it must not widen the window.
+  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  return label;
+}
+
+QString coloured(const QString& text, const QColor& colour) {
+  return QString("<span style='color:%1'>%2</span>").arg(colour.name(), text.toHtmlEscaped());
+}
+
+QString joined(std::span<const SummaryItem> items, std::size_t most, const QString& separator, const Theme& theme) {
+  QStringList parts;
+  for (const SummaryItem& item : items.first(std::min(items.size(), most)))
+    parts << "<b>" + coloured(signOf(item.kind), colourOf(item.kind, theme)) + "</b>&nbsp;" + item.text.toHtmlEscaped();
+  if (items.size() > most) parts << QString("and %1 more").arg(items.size() - most);
+  return parts.join(separator);
+}
+
+} // namespace
+
+TextPane::TextPane(QWidget* parent)
+    : QWidget(parent), m_view(new TextView), m_tools(new QToolBar), m_summary(makeLabel("changeSummary")),
+      m_titles{makeLabel("beforeTitle"), makeLabel("afterTitle")} {
+  m_tools->setAccessibleName("Text tools");
+  m_tools->setToolButtonStyle(Qt::ToolButtonTextOnly);
+  m_tools->setContentsMargins({});
+  m_tools->layout()->setContentsMargins({});
+  auto* top = new QHBoxLayout;
+  top->addWidget(m_titles.before, 1);
+  top->addWidget(m_titles.after, 1);
+  top->addSpacing(m_view->verticalScrollBar()->sizeHint().width());
+  auto* bottom = new QHBoxLayout;
+  bottom->addWidget(m_summary, 1);
+  bottom->addWidget(m_tools);
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins({});
+  column->setSpacing(0);
+  column->addLayout(bottom);
+  column->addLayout(top);
+  column->addWidget(m_view, 1);
+  setFocusProxy(m_view);
+
+  m_patience.setSingleShot(true);
+  m_patience.setInterval(patience);
+  connect(&m_patience, &QTimer::timeout, this, &TextPane::prepare);
+  setContent({});
+}
+
+bool TextPane::isCurrent() const { return m_isCurrent && m_view->textLayout(); }
+
+void TextPane::setContent(TextContent content) {
+  m_content = std::move(content);
+  m_isCurrent = false;
+  m_job.cancel();
+  const bool awaitsDiff = m_content.snapshots.before && m_content.snapshots.after && !m_content.diff;
+  if (awaitsDiff)
+    m_patience.start();
+  else
+    prepare();
+}
+
+void TextPane::setMode(TextMode mode) {
+  if (std::exchange(m_mode, mode) != mode) prepare();
+}
+
+void TextPane::prepare() {
+  m_patience.stop();
+  if (!m_content.snapshots.before && !m_content.snapshots.after) {
+    const QString& reason = m_content.missing.after.isEmpty() ? m_content.missing.before : m_content.missing.after;
+    m_view->showMessage(reason.isEmpty() ? "Open an IR file or a pass log to read it here." : reason);
+    m_changes.clear();
+    updateHeader();
+    return;
+  }
+  m_job.start(
+      [snapshots = m_content.snapshots, diff = m_content.diff, mode = m_mode](const std::stop_token&) {
+        return std::pair(std::make_shared<const TextDocument>(snapshots, diff, mode),
+                         diff ? summaryOf(*diff) : std::vector<SummaryItem>());
+      },
+      [this](std::pair<TextDocumentPtr, std::vector<SummaryItem>> result) {
+        m_changes = std::move(result.second);
+        m_view->setDocument(std::move(result.first));
+        m_isCurrent = true;
+        updateHeader();
+        Q_EMIT documentShown();
+      });
+}
+
+void TextPane::updateHeader() {
+  const Theme& theme = Theme::of(palette());
+  const TextDocument* document = m_view->textLayout() ? &m_view->textLayout()->document() : nullptr;
+  const auto show = [](QLabel* label, const QString& html) {
+    label->setText("<nobr>" + html + "</nobr>");
+    label->setToolTip(html);
+  };
+  const auto titleOf = [this](Side side) { return "<b>" + m_content.titles[side].toHtmlEscaped() + "</b>"; };
+
+  const bool hasTwoColumns = document && document->hasTwoColumns();
+  const bool isUnified =
+      document && !hasTwoColumns && document->snapshot(Side::Before) && document->snapshot(Side::After);
+  m_titles.before->setVisible(hasTwoColumns);
+  show(m_titles.before, titleOf(Side::Before));
+  show(m_titles.after, isUnified ? titleOf(Side::Before) + " → " + titleOf(Side::After)
+                                 : titleOf(document ? document->mainSide() : Side::After));
+
+  QString summary;
+  if (!m_changes.empty())
+    summary = joined(m_changes, mostItemsInLine, "&nbsp;&nbsp;&nbsp;", theme);
+  else if (m_content.diff)
+    summary = coloured("No change in the IR.", theme.faintText);
+  else if (m_content.snapshots.before && m_content.snapshots.after)
+    summary = coloured("Comparing…", theme.faintText);
+  else if (document)
+    summary = coloured(m_content.missing[opposite(document->mainSide())], theme.warning);
+  show(m_summary, summary);
+  if (!m_changes.empty())
+    m_summary->setToolTip("<nobr>" + joined(m_changes, mostItemsInToolTip, "<br>", theme) + "</nobr>");
+}
+
+void TextPane::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange) updateHeader();
+  QWidget::changeEvent(event);
+}
+
+} // namespace irscope
