@@ -1,5 +1,6 @@
 #include "views/text/TextPane.h"
 
+#include "ir_model/diff/Summary.h"
 #include "views/support/Strings.h"
 #include "views/support/Theme.h"
 #include "views/text/TextView.h"
@@ -17,8 +18,7 @@ using namespace std::chrono_literals;
 
 /// How long the last picture stays while a diff is made. Showing the texts unaligned at once would flicker.
 constexpr auto patience = 120ms;
-constexpr std::size_t mostItemsInLine = 8;
-constexpr std::size_t mostItemsInToolTip = 40;
+constexpr std::size_t mostKindsOfChange = 30;
 
 QLabel* makeLabel(const QString& name) {
   auto* label = new QLabel;
@@ -34,12 +34,12 @@ QString coloured(const QString& text, const QColor& colour) {
   return QString("<span style='color:%1'>%2</span>").arg(colour.name(), text.toHtmlEscaped());
 }
 
-QString joined(std::span<const SummaryItem> items, std::size_t most, const QString& separator, const Theme& theme) {
-  QStringList parts;
-  for (const SummaryItem& item : items.first(std::min(items.size(), most)))
-    parts << "<b>" + coloured(signOf(item.kind), colourOf(item.kind, theme)) + "</b>&nbsp;" + item.text.toHtmlEscaped();
-  if (items.size() > most) parts << QString("and %1 more").arg(items.size() - most);
-  return parts.join(separator);
+QString totalsOf(const DiffCounts& counts, const Theme& theme) {
+  QString html;
+  for (const auto& [kind, count] : {std::pair(ChangeKind::Added, counts.added), {ChangeKind::Removed, counts.removed},
+                                    {ChangeKind::Changed, counts.changed}, {ChangeKind::Moved, counts.moved}})
+    if (count > 0) html += "<b>" + coloured(signOf(kind) + QString::number(count), colourOf(kind, theme)) + "</b>&nbsp;&nbsp;";
+  return html;
 }
 
 } // namespace
@@ -101,9 +101,9 @@ void TextPane::prepare() {
   m_job.start(
       [snapshots = m_content.snapshots, diff = m_content.diff, mode = m_mode](const std::stop_token&) {
         return std::pair(std::make_shared<const TextDocument>(snapshots, diff, mode),
-                         diff ? summaryOf(*diff) : std::vector<SummaryItem>());
+                         diff ? toQString(summaryOf(*diff, mostKindsOfChange)) : QString());
       },
-      [this](std::pair<TextDocumentPtr, std::vector<SummaryItem>> result) {
+      [this](std::pair<TextDocumentPtr, QString> result) {
         m_changes = std::move(result.second);
         m_view->setDocument(std::move(result.first));
         m_isCurrent = true;
@@ -117,7 +117,7 @@ void TextPane::updateHeader() {
   const TextDocument* document = m_view->textLayout() ? &m_view->textLayout()->document() : nullptr;
   const auto show = [](QLabel* label, const QString& html) {
     label->setText("<nobr>" + html + "</nobr>");
-    label->setToolTip(html);
+    label->setToolTip(html.isEmpty() ? html : "<p>" + html + "</p>");
   };
   const auto titleOf = [this](Side side) { return "<b>" + m_content.titles[side].toHtmlEscaped() + "</b>"; };
 
@@ -130,17 +130,11 @@ void TextPane::updateHeader() {
                                  : titleOf(document ? document->mainSide() : Side::After));
 
   QString summary;
-  if (!m_changes.empty())
-    summary = joined(m_changes, mostItemsInLine, "&nbsp;&nbsp;&nbsp;", theme);
-  else if (m_content.diff)
-    summary = coloured("No change in the IR.", theme.faintText);
-  else if (m_content.snapshots.before && m_content.snapshots.after)
-    summary = coloured("Comparing…", theme.faintText);
-  else if (document)
-    summary = coloured(m_content.missing[opposite(document->mainSide())], theme.warning);
+  if (m_content.diff && m_content.diff->isEmpty()) summary = coloured("No change in the IR.", theme.faintText);
+  else if (m_content.diff) summary = totalsOf(m_content.diff->counts(), theme) + m_changes.toHtmlEscaped();
+  else if (m_content.snapshots.before && m_content.snapshots.after) summary = coloured("Comparing…", theme.faintText);
+  else if (document) summary = coloured(m_content.missing[opposite(document->mainSide())], theme.warning);
   show(m_summary, summary);
-  if (!m_changes.empty())
-    m_summary->setToolTip("<nobr>" + joined(m_changes, mostItemsInToolTip, "<br>", theme) + "</nobr>");
 }
 
 void TextPane::changeEvent(QEvent* event) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/support/LatestJob.h"
-#include "views/text/ChangeSummary.h"
+
 #include "views/text/TextDocument.h"
 
 #include <QTimer>
@@ -54,7 +54,7 @@ private:
   QLabel* m_summary;
   PerSide<QLabel*> m_titles;
   TextContent m_content;
-  std::vector<SummaryItem> m_changes;
+  QString m_changes; ///< By kind of op.
   TextMode m_mode = TextMode::SideBySide;
   bool m_isCurrent = false;
   QTimer m_patience;
