@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir_model/text/SourceText.h"
+#include "ir_model/trace/Outline.h"
 
 #include <llvm/Support/Error.h>
 
@@ -8,16 +8,47 @@
 
 namespace irscope {
 
-/// A newer text for something in a module.
-struct Replacement {
-  /// A function or nested module as the printer writes it alone.
-  SourceTextPtr text;
-  /// If set, `text` is a whole module, and only what has this key (see Outline.h) is taken from it.
-  std::string onlyKey;
+/// A dump, or one function or nested module out of it.
+struct Excerpt {
+  OutlinePtr outline;
+  PartKey only = PartKey::None;
+  std::uint32_t rank = 0; ///< Orders the excerpts that the module has no place for.
 };
 
-/// `module` with the replacements, oldest first, put in place of what has the same op name and symbol at any depth.
-/// What it does not hold is added at its end. Without a module, the parts make up a new one. Lines keep their origins.
-llvm::Expected<SourceTextPtr> composeModule(const SourceTextPtr& module, std::span<const Replacement> replacements);
+/// A module with newer texts put in place of its parts, as references into the originals.
+class Composition {
+public:
+  /// Whole lines of one of the originals.
+  struct Segment {
+    const Outline* outline = nullptr; ///< Null for lines of our own.
+    std::string_view lines;
+    int addedIndent = 0;
+  };
+
+  /// `newer` comes oldest first. Each takes the place of what has its op name and symbol, at any depth, or else goes
+  /// at the end. If `base` has no outline, they make up a new module.
+  Composition(Excerpt base, std::vector<Excerpt> newer);
+
+  /// Empty if `base` names a part that is not there.
+  std::span<const Segment> segments() const { return m_segments; }
+  Language language() const { return m_newest->language(); }
+  /// Lines keep their origins. Aliases are spelled out wherever their definitions are not part of the result.
+  llvm::Expected<SourceTextPtr> text() const;
+
+private:
+  class Builder;
+
+  Excerpt m_base;
+  std::vector<Excerpt> m_newer;
+  SourceTextPtr m_newest;
+  std::vector<Segment> m_segments;
+};
+
+/// The same in one call, for functions and nested modules as the printer writes them alone. `module` may be null.
+llvm::Expected<SourceTextPtr> composeModule(const SourceTextPtr& module, std::span<const SourceTextPtr> parts);
+
+/// Whether two printings show the same IR, given that a function is printed differently alone and in its module:
+/// indentation, aliases, and the numbers of metadata and of values in generic form do not count.
+bool isSameIr(const Composition& a, const Composition& b);
 
 } // namespace irscope

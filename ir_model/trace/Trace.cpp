@@ -13,11 +13,13 @@ constexpr std::size_t maxCachedSnapshots = 256;
 /// Both sides of a step stay, however large they are.
 constexpr std::size_t minCachedSnapshots = 2;
 
-bool isSameSource(const SourceText& a, const SourceText& b) {
-  if (&a == &b) return true;
+bool hasSameBytes(const SourceText& a, const SourceText& b) {
+  return &a == &b || (a.language() == b.language() && a.bytes() == b.bytes());
+}
+
+bool hasSamePlace(const SourceText& a, const SourceText& b) {
   const auto sameOrigin = [](LineOrigin x, LineOrigin y) { return x.offset == y.offset && x.line == y.line; };
-  return a.language() == b.language() && a.name() == b.name() &&
-         std::ranges::equal(a.provenance().origins, b.provenance().origins, sameOrigin) && a.bytes() == b.bytes();
+  return a.name() == b.name() && std::ranges::equal(a.provenance().origins, b.provenance().origins, sameOrigin);
 }
 
 class SingleTextTrace final : public Trace {
@@ -45,10 +47,10 @@ public:
     const std::shared_ptr<Entry> entry = entryFor(source);
     // Threads that want the same text wait for one reading; others go on.
     std::call_once(entry->read, [&] {
-      entry->snapshot = readSnapshot(entry->source);
-      const std::size_t bytes = entry->snapshot->memoryUse();
+      SnapshotPtr snapshot = readOrShare(entry->source);
       const std::lock_guard lock(m_mutex);
-      entry->bytes = bytes;
+      entry->bytes = snapshot->memoryUse();
+      entry->snapshot = std::move(snapshot);
       evict();
     });
     return entry->snapshot;
@@ -64,13 +66,26 @@ private:
 
   std::shared_ptr<Entry> entryFor(const SourceTextPtr& source) {
     const std::lock_guard lock(m_mutex);
-    const auto found =
-        std::ranges::find_if(m_entries, [&](const auto& entry) { return isSameSource(*entry->source, *source); });
+    const auto found = std::ranges::find_if(m_entries, [&](const auto& entry) {
+      return hasSamePlace(*entry->source, *source) && hasSameBytes(*entry->source, *source);
+    });
     if (found != m_entries.end())
       m_entries.splice(m_entries.begin(), m_entries, found);
     else
       m_entries.emplace_front(std::make_shared<Entry>())->source = source;
     return m_entries.front();
+  }
+
+  /// A pass that changes nothing prints the same text again, on other lines of the log.
+  SnapshotPtr readOrShare(const SourceTextPtr& source) {
+    std::unique_lock lock(m_mutex);
+    const auto found = std::ranges::find_if(
+        m_entries, [&](const auto& entry) { return entry->snapshot && hasSameBytes(*entry->source, *source); });
+    const SnapshotPtr twin = found == m_entries.end() ? nullptr : (*found)->snapshot;
+    lock.unlock();
+    if (!twin) return readSnapshot(source);
+    return std::make_shared<const Snapshot>(
+        std::make_shared<const SourceText>(twin->source().bytes(), twin->sourcePtr(), source->provenance()), *twin);
   }
 
   void evict() {

@@ -1,0 +1,60 @@
+#include "ir_model/input/Intake.h"
+
+#include "ir_model/support/Failure.h"
+#include "ir_model/trace/Lines.h"
+
+namespace irscope {
+
+llvm::Error Intake::append(std::string_view bytes) {
+  if (bytes.empty()) return llvm::Error::success();
+  const bool isFirst = !std::exchange(m_hasStarted, true);
+  if (isFirst) m_transcoder = Transcoder::forTextStartingWith(bytes);
+  if (m_transcoder) {
+    bytes = m_transcoder->convert(bytes);
+    m_isStoredAsIs = false;
+  }
+  if (isFirst && bytes.starts_with("BC\xc0\xde"))
+    return failure("{0} is LLVM bitcode; turn it into text with llvm-dis", m_store->name());
+  if (isFirst && contains(bytes.substr(0, 1024), '\0'))
+    return failure("{0} is a binary file, or UTF-16 without a byte-order mark; IR and pass logs are text",
+                   m_store->name());
+
+  const std::size_t firstEnd = bytes.find('\n') + 1;
+  const std::size_t lastEnd = firstEnd == 0 ? 0 : bytes.rfind('\n') + 1;
+  if (firstEnd > 0) {
+    if (llvm::Error error = takeLines(m_partialLine.append(bytes.substr(0, firstEnd)), m_scanner)) return error;
+    m_partialLine.clear();
+    if (llvm::Error error = takeLines(bytes.substr(firstEnd, lastEnd - firstEnd), m_scanner)) return error;
+  }
+  if (m_partialLine.size() + bytes.size() > SourceText::maxSize)
+    return failure("{0} has a line longer than the limit of {1} MB", m_store->name(), SourceText::maxSize >> 20);
+  m_partialLine += bytes.substr(lastEnd);
+  return llvm::Error::success();
+}
+
+llvm::Error Intake::takeLines(std::string_view lines, LogScanner& scanner) {
+  if (const std::optional<std::string_view> cleaned = m_cleaner.clean(lines)) {
+    lines = *cleaned;
+    m_isStoredAsIs = false;
+  }
+  if (!m_isStoredAsIs)
+    if (llvm::Error error = m_store->write(scanner.bytesFed(), lines)) return error;
+  scanner.feed(lines);
+  return llvm::Error::success();
+}
+
+ScannedLog Intake::finishedDumps() const {
+  LogScanner copy = m_scanner;
+  copy.finishIfComplete();
+  return std::move(copy).takeResult();
+}
+
+llvm::Expected<Intake::Contents> Intake::contentsSoFar() {
+  LogScanner copy = m_scanner;
+  if (llvm::Error error = takeLines(m_partialLine, copy)) return error;
+  copy.finish();
+  const std::uint64_t size = copy.bytesFed();
+  return Contents{std::move(copy).takeResult(), size};
+}
+
+} // namespace irscope

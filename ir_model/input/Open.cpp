@@ -1,0 +1,299 @@
+#include "ir_model/input/Open.h"
+
+#include "ir_model/input/ByteSource.h"
+#include "ir_model/input/Folder.h"
+#include "ir_model/input/Intake.h"
+#include "ir_model/input/PlainText.h"
+#include "ir_model/support/Failure.h"
+#include "ir_model/trace/LogTrace.h"
+
+#include <condition_variable>
+#include <filesystem>
+
+namespace irscope {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using ProgressHandler = std::function<void(const OpenProgress&)>;
+
+constexpr std::chrono::milliseconds newsInterval(100);
+constexpr std::chrono::milliseconds followInterval(250);
+
+/// The trace of a file that holds what a compiler said, but no IR.
+class MessagesTrace final : public Trace {
+public:
+  MessagesTrace(std::string name, std::vector<Notice> notices)
+      : m_name(std::move(name)), m_notices(std::move(notices)) {}
+
+  std::string name() const override { return m_name; }
+  std::uint32_t stepCount() const override { return 0; }
+  Step step(StepId) const override { return {}; }
+  std::vector<Notice> notices() const override { return m_notices; }
+  llvm::Expected<SourceTextPtr> text(StepId, Side) const override {
+    return failure("{0} holds no IR; run the compiler with -mlir-print-ir-after-all to log some", m_name);
+  }
+
+private:
+  std::string m_name;
+  std::vector<Notice> m_notices;
+};
+
+/// One file on its way from bytes to dumps.
+class FileReader {
+public:
+  /// `keepOpen` is for a file that may be deleted or replaced while its text is still wanted.
+  static llvm::Expected<FileReader> open(const std::string& path, const OpenOptions& options, std::stop_token stop,
+                                         std::shared_ptr<Spool> spool, bool keepOpen) {
+    auto source = ByteSource::open(path, std::move(stop));
+    if (!source) return source.takeError();
+    const std::shared_ptr<OpenFile> file = (*source)->plainFile();
+    auto store = std::make_shared<StoredText>((*source)->name(), keepOpen ? file : nullptr, std::move(spool));
+    return FileReader(std::move(*source), std::move(store), options);
+  }
+
+  /// False if there is nothing more for now.
+  llvm::Expected<bool> readBlock() {
+    llvm::Expected<std::string_view> block = m_source->next();
+    if (!block && !m_intake.hasSeenHeader()) return block.takeError();
+    if (!block) {
+      m_notices.push_back({Severity::Error, llvm::toString(block.takeError())});
+      m_hasFailed = true;
+      return false;
+    }
+    if (block->empty()) return false;
+    const bool isBytecode = !std::exchange(m_hasBytes, true) && block->starts_with("ML\xefR");
+    if (llvm::Error error = isBytecode ? convertBytecode(*block) : m_intake.append(*block)) return error;
+    return true;
+  }
+
+  /// True if the end of what is there now has been reached for good, or for a plain file for now.
+  bool isAtEnd() const { return isExhausted() || m_source->plainFile(); }
+  bool isExhausted() const { return m_source->isExhausted() || m_hasFailed; }
+  const ByteSource& source() const { return *m_source; }
+  Intake& intake() { return m_intake; }
+  const std::vector<Notice>& notices() const { return m_notices; }
+
+  llvm::Expected<PlainIr> plainIr(std::uint64_t size) const {
+    llvm::Expected<SourceTextPtr> text = m_store->read(0, size, Language::Mlir, 1);
+    if (!text) return text.takeError();
+    return findIr(*text);
+  }
+
+  /// For a file of a folder that has no header. It shows a whole module, after any number of passes.
+  llvm::Expected<DumpPtr> asOneDump(std::uint64_t size, const std::string& stage) const {
+    llvm::Expected<PlainIr> ir = plainIr(size);
+    if (!ir) return ir.takeError();
+    if (!ir->text) return failure("{0} holds no IR", m_source->name());
+    const std::string_view text = ir->text->bytes();
+    const auto& origins = ir->text->provenance().origins;
+    return std::make_shared<const Dump>(Dump{.header = {.kind = HeaderKind::NoPass, .pass = stage},
+                                             .store = m_store,
+                                             .offset = ir->offset,
+                                             .size = text.size(),
+                                             .firstLine = origins.empty() ? 1 : origins[0].line,
+                                             .hash = Dump::hashOf(text),
+                                             .language = ir->text->language(),
+                                             .isComplete = true});
+  }
+
+private:
+  FileReader(std::unique_ptr<ByteSource> source, std::shared_ptr<StoredText> store, const OpenOptions& options)
+      : m_source(std::move(source)), m_store(std::move(store)), m_intake(m_store, m_source->plainFile() != nullptr),
+        m_options(&options) {}
+
+  llvm::Error convertBytecode(std::string_view block) {
+    if (!m_options->convertBytecode)
+      return failure("{0} is MLIR bytecode; turn it into text with the compiler that wrote it", m_source->name());
+    std::string bytecode;
+    while (!block.empty() || (!isAtEnd() && !m_source->isStopped())) {
+      bytecode += block;
+      if (llvm::Error error = m_source->next().moveInto(block)) return error;
+    }
+    llvm::Expected<std::string> text = m_options->convertBytecode(bytecode);
+    if (!text)
+      return failure("cannot read the bytecode in {0}: {1}", m_source->name(), llvm::toString(text.takeError()));
+    m_intake = Intake(m_store, false);
+    return m_intake.append(*text);
+  }
+
+  std::unique_ptr<ByteSource> m_source;
+  std::shared_ptr<StoredText> m_store;
+  Intake m_intake;
+  const OpenOptions* m_options;
+  std::vector<Notice> m_notices;
+  bool m_hasBytes = false;
+  bool m_hasFailed = false;
+};
+
+/// Drives the reading of one path. Without a handler it reads what is there and publishes once.
+class Loader {
+public:
+  Loader(std::string path, const OpenOptions& options, std::stop_token stop, ProgressHandler onProgress)
+      : m_path(std::move(path)), m_options(options), m_stop(std::move(stop)), m_onProgress(std::move(onProgress)) {}
+
+  llvm::Expected<FollowEnd> run() {
+    if (!m_options.inputPath.empty()) {
+      llvm::Expected<TracePtr> input = openTrace(m_options.inputPath, {.convertBytecode = m_options.convertBytecode});
+      if (!input) return input.takeError();
+      if (llvm::Error error = (*input)->text(StepId::Input, Side::After).moveInto(m_input)) return error;
+    }
+    std::error_code ignored;
+    return std::filesystem::is_directory(m_path, ignored) && m_path != "-" ? readFolder() : readFile();
+  }
+
+  const TracePtr& trace() const { return m_trace; }
+
+private:
+  llvm::Expected<FollowEnd> readFile() {
+    llvm::Expected<FileReader> reader = FileReader::open(m_path, m_options, m_stop, m_spool, true);
+    if (!reader) return m_stop.stop_requested() ? stopped(reader.takeError()) : reader.takeError();
+    bool hasNews = true;
+    while (!m_stop.stop_requested()) {
+      llvm::Expected<bool> gotBytes = reader->readBlock();
+      if (!gotBytes) return m_stop.stop_requested() ? stopped(gotBytes.takeError()) : gotBytes.takeError();
+      // A file that was shown as plain IR cannot grow in place.
+      if (*gotBytes && m_trace && !m_log) return FollowEnd::Replaced;
+      hasNews |= *gotBytes;
+      if (*gotBytes || !reader->isAtEnd()) {
+        if (hasNews && isNewsDue()) publishSoFar(*reader);
+        hasNews &= *gotBytes || !m_trace;
+        continue;
+      }
+      if (m_stop.stop_requested()) break;
+      if (hasNews || reader->isExhausted())
+        if (llvm::Error error = publishAll(*reader)) return error;
+      hasNews = false;
+      if (!m_onProgress || reader->isExhausted()) return FollowEnd::Complete;
+      waitForMore();
+      if (reader->source().wasReplaced()) return FollowEnd::Replaced;
+    }
+    return FollowEnd::Stopped;
+  }
+
+  llvm::Expected<FollowEnd> readFolder() {
+    llvm::Expected<std::vector<DumpFile>> files = listDumpFiles(m_path);
+    if (!files) return files.takeError();
+    ScannedLog log;
+    std::vector<Notice> notices;
+    for (const auto [position, file] : llvm::enumerate(*files)) {
+      if (m_stop.stop_requested()) return FollowEnd::Stopped;
+      if (llvm::Error error = addFile(file, log))
+        notices.push_back({Severity::Warning, "Left out: " + llvm::toString(std::move(error))});
+      if (isNewsDue())
+        publish(m_path, log, notices, static_cast<double>(position) / static_cast<double>(files->size()), false);
+    }
+    if (log.dumps.empty() && !notices.empty())
+      return failure("{0} holds no dump that can be read. {1}", m_path, notices[0].message);
+    publish(m_path, log, notices, 1, true);
+    return FollowEnd::Complete;
+  }
+
+  llvm::Error addFile(const DumpFile& file, ScannedLog& log) {
+    llvm::Expected<FileReader> reader = FileReader::open(file.path, m_options, m_stop, m_spool, false);
+    if (!reader) return reader.takeError();
+    for (bool more = true; more;)
+      if (llvm::Error error = reader->readBlock().moveInto(more)) return error;
+    llvm::Expected<Intake::Contents> contents = reader->intake().contentsSoFar();
+    if (!contents) return contents.takeError();
+    llvm::append_range(log.dumps, contents->log.dumps);
+    if (!contents->log.dumps.empty()) return llvm::Error::success();
+
+    llvm::Expected<DumpPtr> dump = reader->asOneDump(contents->size, file.stage);
+    if (!dump) return dump.takeError();
+    log.dumps.push_back(std::move(*dump));
+    return llvm::Error::success();
+  }
+
+  llvm::Error publishAll(FileReader& reader) {
+    llvm::Expected<Intake::Contents> contents = reader.intake().contentsSoFar();
+    if (!contents) return contents.takeError();
+    if (!contents->log.dumps.empty()) {
+      publish(reader.source().name(), contents->log, reader.notices(), 1, true);
+      return llvm::Error::success();
+    }
+    llvm::Expected<PlainIr> ir = reader.plainIr(contents->size);
+    if (!ir) return ir.takeError();
+    m_trace = ir->text ? traceOfText(ir->text, ir->notices)
+                       : std::make_shared<MessagesTrace>(reader.source().name(), ir->notices);
+    if (m_onProgress) m_onProgress({m_trace, 1, true});
+    return llvm::Error::success();
+  }
+
+  void publishSoFar(FileReader& reader) {
+    publish(reader.source().name(), reader.intake().finishedDumps(), {}, reader.source().fractionRead(), false);
+  }
+
+  void publish(const std::string& name, const ScannedLog& log, std::vector<Notice> notices, double fraction,
+               bool caughtUp) {
+    const Clock::time_point start = Clock::now();
+    if (!log.dumps.empty()) {
+      if (!m_log) m_log = std::make_shared<LogTrace>(name, m_input);
+      m_log->update(log, std::move(notices), m_stop);
+      if (m_log->stepCount() > 0 || caughtUp) m_trace = m_log;
+    }
+    // Each update goes over all steps; waiting in proportion keeps the whole reading linear.
+    m_nextNews = Clock::now() + std::max<Clock::duration>(newsInterval, 2 * (Clock::now() - start));
+    if (m_onProgress && !m_stop.stop_requested()) m_onProgress({m_trace, fraction, caughtUp});
+  }
+
+  bool isNewsDue() const { return m_onProgress && Clock::now() >= m_nextNews; }
+
+  void waitForMore() const {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_until(lock, m_stop, std::max(m_nextNews, Clock::now() + followInterval),
+                                             [] { return false; });
+  }
+
+  static llvm::Expected<FollowEnd> stopped(llvm::Error error) {
+    llvm::consumeError(std::move(error));
+    return FollowEnd::Stopped;
+  }
+
+  std::string m_path;
+  const OpenOptions& m_options;
+  std::stop_token m_stop;
+  ProgressHandler m_onProgress;
+  std::shared_ptr<Spool> m_spool = std::make_shared<Spool>();
+  SourceTextPtr m_input;
+  std::shared_ptr<LogTrace> m_log;
+  TracePtr m_trace;
+  Clock::time_point m_nextNews = Clock::now() + std::chrono::milliseconds(20);
+};
+
+} // namespace
+
+llvm::Expected<TracePtr> openTrace(const std::string& path, const OpenOptions& options) {
+  Loader loader(path, options, {}, nullptr);
+  if (llvm::Error error = loader.run().takeError()) return error;
+  return loader.trace();
+}
+
+llvm::Expected<FollowEnd> followTrace(const std::string& path, const OpenOptions& options, std::stop_token stop,
+                                      const ProgressHandler& onProgress) {
+  return Loader(path, options, std::move(stop), onProgress).run();
+}
+
+struct LogStream::State {
+  Intake intake;
+  std::shared_ptr<LogTrace> trace;
+};
+
+LogStream::LogStream(std::string name, SourceTextPtr input)
+    : m_state(new State{Intake(std::make_shared<StoredText>(name, nullptr, std::make_shared<Spool>()), false),
+                        std::make_shared<LogTrace>(name, std::move(input))}) {}
+
+LogStream::~LogStream() = default;
+
+TracePtr LogStream::trace() const { return m_state->trace; }
+llvm::Error LogStream::append(std::string_view bytes) { return m_state->intake.append(bytes); }
+void LogStream::publish() { m_state->trace->update(m_state->intake.finishedDumps()); }
+
+llvm::Error LogStream::finish() {
+  llvm::Expected<Intake::Contents> contents = m_state->intake.contentsSoFar();
+  if (!contents) return contents.takeError();
+  m_state->trace->update(contents->log);
+  return llvm::Error::success();
+}
+
+} // namespace irscope
