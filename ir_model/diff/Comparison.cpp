@@ -113,12 +113,20 @@ private:
                                                          m_data.after.text.shape(pair.after, Locations::Kept);
   }
 
+  /// An argument of a function without a body, which only the function's own signature can use.
+  static bool isDeclaredArgument(const Snapshot& snapshot, ValueId value) {
+    return snapshot.value(value).block == BlockId::None && !snapshot.isResult(value);
+  }
+
   /// The names of values and blocks that nothing defines are part of the text.
   bool haveSameReferences(OpPair pair) const {
     const auto sameValue = [&](UseId leftUse, UseId rightUse) {
       const ValueId left = m_before.use(leftUse).value;
       const ValueId right = m_after.use(rightUse).value;
-      return left == ValueId::None || right == ValueId::None ? left == right : counterpart(left) == right;
+      if (left == ValueId::None || right == ValueId::None) return left == right;
+      if (isDeclaredArgument(m_before, left) && isDeclaredArgument(m_after, right))
+        return m_before.value(left).number == m_after.value(right).number;
+      return counterpart(left) == right;
     };
     const auto sameBlock = [&](const Successor& left, const Successor& right) {
       return left.block == BlockId::None || right.block == BlockId::None ? left.block == right.block
