@@ -1,8 +1,7 @@
 #pragma once
 
-#include "ir_model/trace/Trace.h"
-
-#include <llvm/Support/JSON.h>
+#include "ir_model/support/JsonFields.h"
+#include "ir_model/workspace/Workspace.h"
 
 #include <QCommandLineParser>
 
@@ -29,12 +28,12 @@ QCommandLineOption stepOption();
 
 /// Opens a file, log, folder, workspace or "-", whole.
 llvm::Expected<TracePtr> openInput(const QString& path);
+/// The same with the notes and target of a workspace, which are empty for any other input.
+llvm::Expected<Workspace> openInputWithNotes(const QString& path);
 /// The step that --step names, checked against the trace; without the option, the last.
 llvm::Expected<StepId> chosenStep(const QCommandLineParser& arguments, const Trace& trace);
 
 /// Writes a value and a line break to standard output.
 void printJson(const llvm::json::Value& value);
-/// A JSON string from text that may not be valid UTF-8.
-llvm::json::Value jsonText(std::string_view text);
 
 } // namespace irscope

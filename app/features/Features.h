@@ -5,7 +5,6 @@ namespace irscope {
 
 class Workbench;
 
-void installOpening(Workbench& workbench);
 void installSteps(Workbench& workbench);
 void installText(Workbench& workbench);
 void installOutline(Workbench& workbench);
@@ -17,6 +16,7 @@ void installSchedule(Workbench& workbench);
 void installDataflow(Workbench& workbench);
 void installProblems(Workbench& workbench);
 void installFind(Workbench& workbench);
+void installNotes(Workbench& workbench);
 void installReport(Workbench& workbench);
 
 } // namespace irscope

@@ -9,6 +9,8 @@
 namespace irscope {
 
 class Diff;
+class Notebook;
+struct OpAnchor;
 
 /// What every pane shows.
 struct Frame {
@@ -60,6 +62,8 @@ public:
   std::vector<OpId> selectedOn(Side side) const;
   /// The annotations that apply to one side of the frame.
   const std::vector<PlacedNote>& notesOn(Side side) const;
+  /// All annotations of the trace.
+  Notebook& notebook();
   /// The name or file of the target that the user chose; empty if they chose none.
   const QString& target() const;
   /// True while snapshots or their diff are being made.
@@ -67,6 +71,8 @@ public:
 
   /// Asks for files to be opened; whoever loads them calls setTrace().
   void requestOpen(const QStringList& paths);
+  /// Asks for what is open to be compared with another file or log.
+  void requestComparison(const QString& path);
   /// Shows a newly opened file. Notes and selection start afresh.
   void setTrace(TracePtr trace, const QString& path, StepId step);
   /// Shows another trace of the same work, such as a live run of the open file. It shares its steps up to
@@ -76,6 +82,8 @@ public:
   void traceGrew();
   /// Moves to a step. Unless told what to select there, the selection follows its ops.
   void goTo(StepId step, std::optional<Selection> selection = std::nullopt);
+  /// Moves to a step and selects the op that was anchored there.
+  void goToOp(StepId step, Side side, const OpAnchor& anchor);
   /// Shows any two snapshots side by side, until the next goTo().
   void compare(const Compared& before, const Compared& after);
   void select(Selection selection);
@@ -88,6 +96,7 @@ public:
 
 Q_SIGNALS:
   void openRequested(const QStringList& paths);
+  void comparisonRequested(const QString& path);
   void noteRequested(const QString& suggestedText, irscope::OpId source);
   /// A new file; traceReplaced() comes just before.
   void opened();
@@ -105,6 +114,17 @@ Q_SIGNALS:
 
 private:
   struct State;
+
+  /// Says what to select once a frame is read; nothing means that the selection follows its ops.
+  using Picker = std::function<std::optional<Selection>(const Frame&)>;
+
+  void moveTo(StepId step, const Picker& pick);
+  void load(Frame frame, const Compared& before, const Compared& after, const Picker& pick);
+  void show(Frame frame, std::optional<Selection> selection);
+  void startDiff();
+  void followSelection();
+  void placeNotes();
+
   std::unique_ptr<State> m_state;
 };
 

@@ -85,6 +85,10 @@ struct Resource {
 
 enum class Severity : std::uint8_t { Error, Warning, Note };
 
+constexpr const char* nameOf(Severity severity) {
+  return severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";
+}
+
 struct Diagnostic {
   Severity severity = Severity::Error;
   ByteRange where;

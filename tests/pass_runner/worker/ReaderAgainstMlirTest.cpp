@@ -80,7 +80,7 @@ void tallyTypes(const Snapshot& snapshot, const mlir::AsmParserState& state, con
       const std::string ours = expandAliases(snapshot, typeOf(snapshot, id));
       if (ours.empty()) continue;
       ++tally.given;
-      const mlir::ScopedDiagnosticHandler quiet(type.getContext(), [](mlir::Diagnostic&) {});
+
       if (mlir::parseType(ours, type.getContext()) != type)
         tally.wrongByOp[std::string(snapshot.name(op))] =
             ours + " from " + std::string(snapshot.text(snapshot.op(op).text).substr(0, 200));
@@ -88,14 +88,16 @@ void tallyTypes(const Snapshot& snapshot, const mlir::AsmParserState& state, con
   }
 }
 
-/// Returns the text as MLIR prints it.
-std::string compareWithMlir(const std::string& text, mlir::MLIRContext& context, TypeTally& tally,
-                            bool generic = false) {
+/// Returns the text as MLIR prints it, or nothing if MLIR cannot read it.
+std::optional<std::string> compareWithMlir(const std::string& text, mlir::MLIRContext& context, TypeTally& tally,
+                                           bool generic = false) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
   mlir::Block block;
   mlir::AsmParserState state;
-  REQUIRE(mlir::succeeded(mlir::parseAsmSourceFile(sources, &block, mlir::ParserConfig(&context), &state)));
+  const mlir::ScopedDiagnosticHandler quiet(&context, [](mlir::Diagnostic&) {});
+  if (mlir::failed(mlir::parseAsmSourceFile(sources, &block, mlir::ParserConfig(&context), &state)))
+    return std::nullopt;
 
   const SnapshotPtr snapshot = readMlir(text);
   Structure theirs = structureOf(state, text.data());
@@ -121,13 +123,19 @@ TEST_CASE("The reader finds the ops, links and types that MLIR's parser finds", 
   registerDialects(registry);
   mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
   context.allowUnregisteredDialects();
+  int notRoundTripping = 0;
   TypeTally tally;
   for (const auto& path : filesBelow(sharedFile("corpus/upstream"))) {
     INFO(path);
-    const std::string reprinted = compareWithMlir(readFile(path), context, tally);
-    const std::string generic = compareWithMlir(reprinted, context, tally, true);
-    compareWithMlir(generic, context, tally);
+    for (const bool generic : {false, true}) {
+      const auto reprinted = compareWithMlir(readFile(path), context, tally, generic);
+      REQUIRE(reprinted);
+      CHECK(readMlir(*reprinted)->diagnostics().empty());
+      // MLIR 22 prints a few ops, such as omp.wsloop, in a form that its own parser rejects.
+      if (!compareWithMlir(*reprinted, context, tally)) ++notRoundTripping;
+    }
   }
+  CHECK(notRoundTripping <= 2);
   std::string wrong;
   for (const auto& [op, example] : tally.wrongByOp) wrong += op + ": " + example + "\n";
   CHECK(wrong == "");

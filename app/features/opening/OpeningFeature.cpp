@@ -1,7 +1,0 @@
-#include "app/features/Features.h"
-
-namespace irscope {
-
-void installOpening(Workbench&) {}
-
-} // namespace irscope

@@ -1,0 +1,79 @@
+#include "app/window/PaneArea.h"
+
+#include <QDockWidget>
+#include <QSettings>
+
+namespace irscope {
+namespace {
+
+constexpr const char* settingsKey = "window/panes";
+
+QString dockName(const QString& id) { return id + "-dock"; }
+
+} // namespace
+
+PaneArea::PaneArea() {
+  setWindowFlags(Qt::Widget);
+  setDockOptions(AllowNestedDocks | AllowTabbedDocks);
+  setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::South);
+  setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+}
+
+void PaneArea::addPane(const QString& id, const QString& title, PanePlace place, QWidget* pane) {
+  pane->setObjectName(id);
+  if (pane->accessibleName().isEmpty()) pane->setAccessibleName(title);
+  if (place == PanePlace::Centre) {
+    setCentralWidget(pane);
+    return;
+  }
+  auto* dock = new QDockWidget(title, this);
+  dock->setObjectName(dockName(id));
+  dock->setWidget(pane);
+  m_docks[place].append(dock);
+}
+
+void PaneArea::showPane(const QString& id) {
+  if (auto* dock = findChild<QDockWidget*>(dockName(id))) {
+    dock->show();
+    dock->raise();
+  }
+}
+
+void PaneArea::arrangeByDefault() {
+  for (const auto& [place, docks] : m_docks) {
+    const Qt::DockWidgetArea area = place == PanePlace::Bottom  ? Qt::BottomDockWidgetArea
+                                    : place == PanePlace::Right ? Qt::RightDockWidgetArea
+                                                                : Qt::LeftDockWidgetArea;
+    for (QDockWidget* dock : docks) {
+      dock->setFloating(false);
+      addDockWidget(area, dock);
+      if (dock != docks.front()) tabifyDockWidget(docks.front(), dock);
+      dock->show();
+    }
+    docks.front()->raise();
+  }
+  const auto resizePlace = [this](PanePlace place, Qt::Orientation orientation, int size) {
+    if (m_docks.contains(place)) resizeDocks({m_docks[place].front()}, {size}, orientation);
+  };
+  const QSize whole = window()->size();
+  resizePlace(PanePlace::LeftTop, Qt::Horizontal, std::clamp(whole.width() / 6, 250, 330));
+  resizePlace(PanePlace::Right, Qt::Horizontal, std::clamp(whole.width() / 7, 220, 320));
+  resizePlace(PanePlace::Bottom, Qt::Vertical, whole.height() * 36 / 100);
+  resizePlace(PanePlace::LeftTop, Qt::Vertical, whole.height() * 54 / 100);
+  resizePlace(PanePlace::LeftBottom, Qt::Vertical, whole.height() * 36 / 100);
+}
+
+void PaneArea::showEvent(QShowEvent* event) {
+  // Not sooner: sizes are shares of a window whose own size is only known now.
+  if (!std::exchange(m_isArranged, true)) {
+    arrangeByDefault();
+    restoreState(QSettings().value(settingsKey).toByteArray());
+  }
+  QMainWindow::showEvent(event);
+}
+
+void PaneArea::saveArrangement() const {
+  if (m_isArranged) QSettings().setValue(settingsKey, saveState());
+}
+
+} // namespace irscope

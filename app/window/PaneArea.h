@@ -1,0 +1,29 @@
+#pragma once
+
+#include "app/window/Workbench.h"
+
+#include <QMainWindow>
+
+#include <map>
+
+namespace irscope {
+
+/// The docked panes around the centre one, and their default and remembered arrangement.
+class PaneArea : public QMainWindow {
+public:
+  PaneArea();
+
+  void addPane(const QString& id, const QString& title, PanePlace place, QWidget* pane);
+  void showPane(const QString& id);
+  void arrangeByDefault();
+  void saveArrangement() const;
+
+protected:
+  void showEvent(QShowEvent* event) override;
+
+private:
+  std::map<PanePlace, QList<QDockWidget*>> m_docks;
+  bool m_isArranged = false;
+};
+
+} // namespace irscope
