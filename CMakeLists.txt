@@ -37,6 +37,13 @@ function(irscope_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Runs moc for a target. CMake 3.25 overlooks a header that was added by globbing unless told to depend on it.
+function(irscope_use_moc target)
+  get_target_property(headers ${target} SOURCES)
+  list(FILTER headers INCLUDE REGEX "\\.h$")
+  set_target_properties(${target} PROPERTIES AUTOMOC ON AUTOGEN_TARGET_DEPENDS "${headers}")
+endfunction()
+
 set(IRSCOPE_COMMON_HEADERS
   <algorithm> <array> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges> <set> <span> <stop_token>
   <string> <string_view> <thread> <unordered_map> <variant> <vector>

@@ -1,6 +1,6 @@
 irscope_sources(sources .)
 add_library(app STATIC ${sources})
-set_target_properties(app PROPERTIES AUTOMOC ON)
+irscope_use_moc(app)
 target_link_libraries(app PUBLIC views pass_client)
 # This layer only connects the others; optimising it harder slows the build and gains nothing.
 target_compile_options(app PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -1,5 +1,5 @@
 irscope_sources(sources .)
 add_library(views STATIC ${sources})
-set_target_properties(views PROPERTIES AUTOMOC ON)
+irscope_use_moc(views)
 target_link_libraries(views PUBLIC ir_model Qt6::Widgets Qt6::Svg)
 target_precompile_headers(views PRIVATE ${IRSCOPE_COMMON_HEADERS} <QtWidgets>)
