@@ -17,18 +17,29 @@ constexpr std::pair<std::string_view, std::string_view> impliedTypes[] = {
     {"tensor.dim", "index"},    {"memref.rank", "index"},  {"tensor.rank", "index"},   {"linalg.index", "index"},
     {"gpu.thread_id", "index"}, {"gpu.block_id", "index"}, {"gpu.block_dim", "index"}, {"gpu.grid_dim", "index"}};
 /// The written type is that of the operands; the result is `i1`, or a shape of them.
-constexpr std::string_view comparisons[] = {"arith.cmpi", "arith.cmpf", "llvm.icmp", "llvm.fcmp",
-                                            "cmpi",       "cmpf",       "comb.icmp"};
+constexpr std::string_view comparisons[] = {"arith.cmpi", "arith.cmpf", "llvm.icmp",  "llvm.fcmp",  "cmpi",
+                                            "cmpf",       "comb.icmp",  "complex.eq", "complex.neq"};
 /// The written type is that of a container, and the result is its element.
 constexpr std::string_view elementReaders[] = {"memref.load", "affine.load", "tensor.extract", "load",
                                                "memref.generic_atomic_rmw"};
 /// The result has the first of the types written, not the last.
-constexpr std::string_view resultFirst[] = {"vector.extract", "llvm.insertelement", "complex.create"};
+constexpr std::string_view resultFirst[] = {"vector.extract", "llvm.insertelement", "complex.create", "math.fpowi"};
 /// No written type is the result's.
-constexpr std::string_view resultNotShown[] = {
-    "llvm.extractvalue", "llvm.extractelement", "vector.shuffle", "llvm.shufflevector",    "vector.outerproduct",
-    "complex.re",        "complex.im",          "complex.abs",    "vector.extractelement", "tt.load",
-    "llvm.cmpxchg",      "vector.interleave"};
+constexpr std::string_view resultNotShown[] = {"llvm.extractvalue",
+                                               "llvm.extractelement",
+                                               "vector.shuffle",
+                                               "llvm.shufflevector",
+                                               "vector.outerproduct",
+                                               "complex.re",
+                                               "complex.im",
+                                               "complex.abs",
+                                               "vector.extractelement",
+                                               "tt.load",
+                                               "pdl_interp.get_defining_op",
+                                               "pdl.type",
+                                               "type",
+                                               "llvm.cmpxchg",
+                                               "vector.interleave"};
 constexpr std::string_view loopsOverIndex[] = {"scf.for", "scf.forall", "scf.parallel", "affine.for",
                                                "affine.parallel"};
 
@@ -81,7 +92,7 @@ Signature signatureOf(const Snapshot& snapshot, OpId op) {
     while (const Token token = lexer.next()) {
       if (token.kind == TokenKind::Open) lexer.skipGroup();
       if (token.text == "->") signature.afterArrow = lexer.rest();
-      if (token.text != ":" && token.text != "to" && token.text != "into") continue;
+      if (token.text != ":" && token.text != "to" && token.text != "into" && token.text != "as") continue;
       if (!leadingType(lexer.rest()).empty() || lexer.peek().text == "(")
         (token.text == ":" ? signature.afterColon : signature.afterConversion) = lexer.rest();
     }
@@ -90,7 +101,7 @@ Signature signatureOf(const Snapshot& snapshot, OpId op) {
 }
 
 std::string_view elementOf(std::string_view shaped) {
-  std::string_view inside = splitList(insideBrackets(shaped).value_or("?")).front();
+  std::string_view inside = insideBrackets(shaped).value_or("");
   static constexpr CharSet isExtent("0123456789?*");
   for (Cursor cursor{inside.begin(), inside.end()}; !cursor.take(isExtent).empty() && cursor.accept('x');)
     inside = cursor.rest();

@@ -57,6 +57,21 @@ bool endsWithLineAndColumn(std::string_view text) {
   return true;
 }
 
+/// With debug information, an argument's location comes between its name and its `=`.
+void skipArgumentLocation(Cursor& cursor) {
+  Cursor after = cursor;
+  if (after.skipBlanks().takeWord() == "loc" && after.accept('(')) {
+    if (after.skipGroup()) cursor = after;
+    return;
+  }
+  constexpr std::size_t maxPrettyLength = 2000;
+  const std::string_view ahead = cursor.rest().substr(0, maxPrettyLength);
+  const std::string_view between = ahead.substr(0, ahead.find('%'));
+  if (const std::size_t end = between.find(" = ");
+      end != std::string_view::npos && findPrettyLocation(between.substr(0, end)) == cursor.at + 1)
+    cursor.at += end;
+}
+
 } // namespace
 
 char Behind::last() {
@@ -84,6 +99,18 @@ OpStart opStartAt(Cursor cursor) {
   if (word.empty()) return atGenericName(cursor) ? OpStart::Yes : OpStart::No;
   if (atAssignment(cursor.skipBlanks()) || cursor.peek() == ',') return OpStart::No;
   return hasDialect(word) ? OpStart::Yes : OpStart::BareWord;
+}
+
+const char* findOpStartWithinRow(Cursor cursor, const char* earliest) {
+  Cursor after = cursor;
+  after.takeName();
+  if (after.skipBlanks().accept('='))
+    return after.skipBlanks().peek() != '%' && opStartAt(after) == OpStart::Yes ? cursor.at : nullptr;
+  Behind behind{earliest, cursor.at};
+  if (behind.last() != 'n' && behind.last() != 'd') return nullptr;
+  const std::string_view word = behind.word();
+  const bool isTerminator = word == "return" || word.ends_with(".return") || word.ends_with(".yield");
+  return isTerminator && word.data() > earliest && isBlank(word.data()[-1]) ? word.data() : nullptr;
 }
 
 bool readsAsKeyword(Cursor cursor) {
@@ -179,6 +206,7 @@ Role RoleJudge::roleOf(const Mention& mention) {
   if (behind.word() == "as") return Role::Argument;
   Cursor after{mention.text.end(), m_end};
   const bool tightColon = after.peek() == ':';
+  skipArgumentLocation(after);
   if (atAssignment(after.skipTrivia()) || isParameter(mention)) return Role::Argument;
   const bool typed = after.peek() == ':';
   if (!mention.group || mention.group < m_begin) {

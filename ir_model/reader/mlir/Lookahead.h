@@ -27,6 +27,9 @@ enum class OpStart : std::uint8_t {
 
 /// Whether an op starts here, at a token.
 OpStart opStartAt(Cursor cursor);
+/// Where a second op starts on the same row, judging from the value name at the cursor: `%x = a.b` or `return %x`.
+/// Null if none does at or after `earliest`.
+const char* findOpStartWithinRow(Cursor cursor, const char* earliest);
 /// Whether a word that starts a line is followed as a keyword would be, by a bracket, `:` or `=`.
 bool readsAsKeyword(Cursor cursor);
 /// `^bb1:` or `^bb1(...):`, as opposed to a successor.

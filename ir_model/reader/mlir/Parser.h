@@ -54,6 +54,7 @@ private:
   void readOp(OpId parent, BlockId block);
   IdRange<ValueId> readResults(OpId op);
   void readOpBody(OpenOp& op);
+  void endOpBefore(OpenOp& op, const char* at);
   bool readBracket(OpenOp& op);
   void openBrace(OpenOp& op);
   void readLocation(OpenOp& op);

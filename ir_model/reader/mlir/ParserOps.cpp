@@ -76,6 +76,8 @@ void Parser::readOpBody(OpenOp& op) {
     }
     switch (*at) {
     case '%':
+      if (const char* next = m_brackets.size() == op.firstBracket ? findOpStartWithinRow(m_cursor, op.end) : nullptr)
+        return endOpBefore(op, next);
       if (const std::string_view use = m_cursor.takeValueUse(); use.size() > 1)
         m_mentions.push_back({use, m_brackets.size() > op.firstBracket ? m_brackets.back() : nullptr});
       break;
@@ -92,13 +94,15 @@ void Parser::readOpBody(OpenOp& op) {
       break;
     case '/': ++m_cursor.at; break;
     default:
-      if (readBracket(op)) break;
-      Behind behind{op.end, at};
-      behind.last();
-      m_cursor.at = op.end = behind.at;
-      return;
+      if (!readBracket(op)) return endOpBefore(op, at);
     }
   }
+}
+
+void Parser::endOpBefore(OpenOp& op, const char* at) {
+  Behind behind{op.end, at};
+  behind.last();
+  m_cursor.at = op.end = behind.at;
 }
 
 /// False at the brace that closes the region around the op.
@@ -176,11 +180,8 @@ void Parser::readLocation(OpenOp& op) {
 
 /// At the end of a row: moves to the op's next token if it has one, and otherwise back to its end.
 bool Parser::continuesOnNextRow(OpenOp& op) {
-  Behind behind{op.end, m_cursor.at};
-  behind.last();
-  op.end = behind.at;
   Cursor next = m_cursor;
-  m_cursor.at = op.end;
+  endOpBefore(op, m_cursor.at);
   if (!skipToToken(next)) return false;
 
   const bool inBrackets = m_brackets.size() > op.firstBracket;

@@ -74,7 +74,7 @@ TEST_CASE("Ops end where the next one starts", "[reader]") {
         "x.f{DPUTask DPUTask}{Other return}");
   CHECK(read("x.f {\n  x.switch\n  case 1 {\n    x.a\n  }\n  default {\n    x.b\n  }\n}") == "x.f{x.switch{x.a}{x.b}}");
   CHECK(read("x.a {s = \"} // {\"} // %no {\nx.b <{set = affine_set<(d0) : (d0 >= 0, d0 <= 4)>}>") == "x.a x.b");
-  CHECK(read("x.f {\n  %0 = x.a\n  %1 = x.b %0  x.c %1  return %1\n}") == "x.f{x.a x.b(2) x.c(3) return(3)}");
+  CHECK(read("x.f {\n  %0 = x.a\n  %1 = x.b %0  %2 = x.c %1  return %1\n}") == "x.f{x.a x.b(2) x.c(3) return(3)}");
 }
 
 TEST_CASE("Braces are told apart", "[reader]") {
@@ -96,8 +96,8 @@ TEST_CASE("Names are scoped as in MLIR", "[reader]") {
 }
 
 TEST_CASE("An op's own syntax names the arguments of its regions", "[reader]") {
-  for (const std::string header :
-       {"%i = %x", "(%x as %i: i32)", "(%x -> %i : i32)", "(%i, %j) in (%x, 4)", "[%x] count(%i: index)"})
+  for (const std::string header : {"%i = %x", "%i loc(\"a\":1:2) = %x", "%i a.mlir:1:2 = %x", "(%x as %i: i32)",
+                                   "(%x -> %i : i32)", "(%i, %j) in (%x, 4)", "[%x] count(%i: index)"})
     CHECK(read("%x = x.a\nx.loop " + header + " {\n  x.use %i\n}") == "x.a x.loop(1){x.use(2)}");
   CHECK(read("%x = x.a\nx.tied -> %x as i32 {\n  x.use %x\n}") == "x.a x.tied(1){x.use(1)}");
   CHECK(read("%x = x.a\nfunc.func @f(%x: i32) {\n  x.use %x\n}") == "x.a func.func{x.use(2)}");
