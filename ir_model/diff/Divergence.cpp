@@ -211,15 +211,15 @@ private:
   StepId m_agreedB = StepId::Input;
 };
 
-std::string stepName(const Trace& trace, StepId id) {
+} // namespace
+
+std::string nameOfStep(const Trace& trace, StepId id) {
   if (id == StepId::Input) return "the input of " + trace.name();
   const Step step = trace.step(id);
   return llvm::formatv("step {0} of {1} ({2}{3}{4}{5})", indexOf(id), trace.name(),
                        step.argument.empty() ? step.pass : step.argument, step.scope.empty() ? "" : " on ", step.scope,
                        step.failed ? ", failed" : "");
 }
-
-} // namespace
 
 std::string_view scopeSymbolOf(const Step& step) {
   const auto [op, symbol] = llvm::StringRef(step.scope).split('@');
@@ -258,8 +258,8 @@ std::string describe(const RunComparison& comparison, const Trace& a, const Trac
     return "The runs hold the same IR wherever both show it, but some steps could not be compared: a log lacks their "
            "IR.";
   }
-  const std::string inA = stepName(a, comparison.divergence->a);
-  const std::string inB = stepName(b, comparison.divergence->b);
+  const std::string inA = nameOfStep(a, comparison.divergence->a);
+  const std::string inB = nameOfStep(b, comparison.divergence->b);
   constexpr const char* onlyInOne =
       "The runs part at {0}, a pass that the other run does not have there; it is compared with {1}.";
   switch (comparison.divergence->cause) {

@@ -31,6 +31,9 @@ struct RunComparison {
 /// both have. Finds nothing if stopped.
 RunComparison compareRuns(const Trace& a, const Trace& b, DiffOptions options = {}, const std::stop_token& stop = {});
 
+/// "step 7 of good.log (cse on func.func @f)"
+std::string nameOfStep(const Trace& trace, StepId id);
+
 /// One sentence that names the steps and the cause.
 std::string describe(const RunComparison& comparison, const Trace& a, const Trace& b);
 
