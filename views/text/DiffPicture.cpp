@@ -18,7 +18,7 @@ constexpr double bandHeight = 24; ///< Of the titles, and of the remark on what 
 class DiffPicture : public Picture {
 public:
   DiffPicture(TextDocumentPtr document, PerSide<QString> titles, TextOptions options,
-              std::span<const Subject> keptInView, std::uint32_t firstRow);
+              std::span<const Subject> keptInView, std::optional<Hunk> rows);
 
   QRectF bounds() const override {
     return {0, 0, m_layout.width(), (m_lineCount * lineSpacing) + (m_leftOut.isEmpty() ? 1 : 2) * bandHeight};
@@ -47,20 +47,24 @@ TextLayout layoutFor(TextDocumentPtr document, TextOptions options) {
 }
 
 DiffPicture::DiffPicture(TextDocumentPtr document, PerSide<QString> titles, TextOptions options,
-                         std::span<const Subject> keptInView, std::uint32_t firstRow)
+                         std::span<const Subject> keptInView, std::optional<Hunk> rows)
     : m_layout(layoutFor(std::move(document), options)), m_titles(std::move(titles)) {
   for (const Subject& subject : keptInView.first(std::min<std::size_t>(keptInView.size(), mostLines)))
     if (const auto place = placeOf(subject)) m_layout.uncover(*place);
-  const VisibleRows& rows = m_layout.rows();
-  const LinePosition end{rows.size() - 1, m_layout.row(rows.size() - 1)->lineCount - 1};
-  if (!m_layout.distance({}, end, mostLines - 1)) m_top = {rows.indexOf(firstRow), 0};
-  LinePosition last = m_layout.advance(m_top, mostLines - 1);
+  const VisibleRows& visible = m_layout.rows();
+  const std::uint32_t rowCount = m_layout.document().rowCount();
+  const Hunk wanted = rows.value_or(Hunk{0, rowCount});
+  m_top = {visible.indexOf(wanted.begin), 0};
+  const std::uint32_t lastIndex = visible.indexOf(wanted.end - 1);
+  const LinePosition end{lastIndex, m_layout.row(lastIndex)->lineCount - 1};
+  LinePosition last = std::min(end, m_layout.advance(m_top, mostLines - 1));
   if (last != end && last.index > m_top.index) last = m_layout.advance({last.index, 0}, -1);
   m_lineCount = *m_layout.distance(m_top, last, mostLines) + 1;
-  if (m_top == LinePosition() && last == end) return;
-  m_leftOut = QString("Too long for one picture: %L1 rows above and %L2 below are left out.")
-                  .arg(rows[m_top.index].rows.begin)
-                  .arg(m_layout.document().rowCount() - rows[last.index].rows.end);
+  if (last != end)
+    m_leftOut =
+        QString("Too long for one picture: %L1 more rows are left out.").arg(wanted.end - visible[last.index].rows.end);
+  else if (rows)
+    m_leftOut = QString("Part of the diff: %L1 of %L2 rows.").arg(wanted.end - wanted.begin).arg(rowCount);
 }
 
 std::optional<TextPlace> DiffPicture::placeOf(const Subject& subject) const {
@@ -83,8 +87,10 @@ std::optional<QRectF> DiffPicture::locate(const Subject& subject) const {
 
 std::vector<LegendEntry> DiffPicture::legend() const {
   std::vector<LegendEntry> entries;
-  for (const auto& [kind, tone] : {std::pair(ChangeKind::Added, Tone::Added), {ChangeKind::Removed, Tone::Removed},
-                                   {ChangeKind::Changed, Tone::Changed}, {ChangeKind::Moved, Tone::Moved}})
+  for (const auto& [kind, tone] : {std::pair(ChangeKind::Added, Tone::Added),
+                                   {ChangeKind::Removed, Tone::Removed},
+                                   {ChangeKind::Changed, Tone::Changed},
+                                   {ChangeKind::Moved, Tone::Moved}})
     entries.push_back({signOf(kind) + ' ' + toQString(nameOf(kind)), tone, Shape::Box});
   return entries;
 }
@@ -112,7 +118,8 @@ void DiffPicture::paint(const PaintRequest& request) const {
       paintBand(request, {column.left, 0, column.right - column.left, bandHeight}, m_titles[side]);
     }
   }
-  if (!m_leftOut.isEmpty()) paintBand(request, {0, bounds().bottom() - bandHeight, m_layout.width(), bandHeight}, m_leftOut);
+  if (!m_leftOut.isEmpty())
+    paintBand(request, {0, bounds().bottom() - bandHeight, m_layout.width(), bandHeight}, m_leftOut);
   surface.push(bounds(), QTransform::fromTranslate(0, bandHeight));
   paintText(surface, m_layout, request.theme, marks, {m_top, m_lineCount});
   surface.pop();
@@ -123,17 +130,17 @@ void DiffPicture::paint(const PaintRequest& request) const {
 } // namespace
 
 llvm::Expected<Sheet> diffSheet(TextDocumentPtr document, const PerSide<QString>& titles, TextOptions options,
-                                std::span<const Subject> keptInView, std::uint32_t firstRow) {
+                                std::span<const Subject> keptInView, std::optional<Hunk> rows) {
   if (!document->diff()) return failure("there is no diff to draw: that takes the IR both before and after a step");
   const QString title = "Changes: " + toQString(summaryOf(*document->diff(), 4));
-  return Sheet{std::make_shared<DiffPicture>(std::move(document), titles, options, keptInView, firstRow), title};
+  return Sheet{std::make_shared<DiffPicture>(std::move(document), titles, options, keptInView, rows), title};
 }
 
 llvm::Expected<Sheet> diffSheet(const SnapshotPtr& before, const SnapshotPtr& after,
                                 std::span<const Subject> keptInView) {
-  return diffSheet(
-      std::make_shared<TextDocument>(PerSide<SnapshotPtr>{before, after}, computeDiff(before, after), TextMode::SideBySide),
-      {"Before", "After"}, {}, keptInView);
+  return diffSheet(std::make_shared<TextDocument>(PerSide<SnapshotPtr>{before, after}, computeDiff(before, after),
+                                                  TextMode::SideBySide),
+                   {"Before", "After"}, {}, keptInView);
 }
 
 } // namespace irscope

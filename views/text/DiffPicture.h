@@ -5,10 +5,11 @@
 
 namespace irscope {
 
-/// A document's changes, drawn as the text view draws them. A picture holds a few hundred lines, starting at
-/// `firstRow` of the document; it says what it leaves out. Notes are the sheet's, and keep their ops in view.
+/// A document's changes, drawn as the text view draws them. A picture holds a few hundred lines, taken from
+/// the document's `rows` if they are given; it says what it leaves out. Notes are the sheet's, and keep their ops in
+/// view.
 llvm::Expected<Sheet> diffSheet(TextDocumentPtr document, const PerSide<QString>& titles, TextOptions options,
-                                std::span<const Subject> keptInView = {}, std::uint32_t firstRow = 0);
+                                std::span<const Subject> keptInView = {}, std::optional<Hunk> rows = {});
 
 /// The same for two snapshots, side by side.
 llvm::Expected<Sheet> diffSheet(const SnapshotPtr& before, const SnapshotPtr& after,

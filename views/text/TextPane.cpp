@@ -36,9 +36,12 @@ QString coloured(const QString& text, const QColor& colour) {
 
 QString totalsOf(const DiffCounts& counts, const Theme& theme) {
   QString html;
-  for (const auto& [kind, count] : {std::pair(ChangeKind::Added, counts.added), {ChangeKind::Removed, counts.removed},
-                                    {ChangeKind::Changed, counts.changed}, {ChangeKind::Moved, counts.moved}})
-    if (count > 0) html += "<b>" + coloured(signOf(kind) + QString::number(count), colourOf(kind, theme)) + "</b>&nbsp;&nbsp;";
+  for (const auto& [kind, count] : {std::pair(ChangeKind::Added, counts.added),
+                                    {ChangeKind::Removed, counts.removed},
+                                    {ChangeKind::Changed, counts.changed},
+                                    {ChangeKind::Moved, counts.moved}})
+    if (count > 0)
+      html += "<b>" + coloured(signOf(kind) + QString::number(count), colourOf(kind, theme)) + "</b>&nbsp;&nbsp;";
   return html;
 }
 
@@ -130,10 +133,14 @@ void TextPane::updateHeader() {
                                  : titleOf(document ? document->mainSide() : Side::After));
 
   QString summary;
-  if (m_content.diff && m_content.diff->isEmpty()) summary = coloured("No change in the IR.", theme.faintText);
-  else if (m_content.diff) summary = totalsOf(m_content.diff->counts(), theme) + m_changes.toHtmlEscaped();
-  else if (m_content.snapshots.before && m_content.snapshots.after) summary = coloured("Comparing…", theme.faintText);
-  else if (document) summary = coloured(m_content.missing[opposite(document->mainSide())], theme.warning);
+  if (m_content.diff && m_content.diff->isEmpty())
+    summary = coloured("No change in the IR.", theme.faintText);
+  else if (m_content.diff)
+    summary = totalsOf(m_content.diff->counts(), theme) + m_changes.toHtmlEscaped();
+  else if (m_content.snapshots.before && m_content.snapshots.after)
+    summary = coloured("Comparing…", theme.faintText);
+  else if (document)
+    summary = coloured(m_content.missing[opposite(document->mainSide())], theme.warning);
   show(m_summary, summary);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "views/support/LatestJob.h"
-
 #include "views/text/TextDocument.h"
 
 #include <QTimer>

@@ -5,8 +5,10 @@
 #include "app/session/Session.h"
 #include "app/window/Workbench.h"
 #include "ir_model/lineage/Lineage.h"
+#include "ir_model/support/Failure.h"
 #include "views/support/Strings.h"
 #include "views/support/Theme.h"
+#include "views/text/DiffPicture.h"
 #include "views/text/TextPane.h"
 #include "views/text/TextView.h"
 
@@ -38,6 +40,7 @@ private:
   void copy();
   void foldAllLikeThis();
   void zoom(int level);
+  llvm::Expected<Sheet> sheet() const;
 
   QAction* addCommand(Menu menu, const QString& id, const QString& text, const QKeySequence& shortcut,
                       std::function<void()> run);
@@ -95,6 +98,7 @@ TextFeature::TextFeature(Workbench& workbench)
   addEditCommands();
   addFoldCommands();
   addDisplayCommands();
+  addExportCommand(workbench, "export.diff", "Diff", m_pane, [this] { return sheet(); });
   zoom(QSettings().value("text/zoom").toInt());
 }
 
@@ -183,6 +187,23 @@ void TextFeature::zoom(int level) {
   QFont font = codeFont();
   font.setPointSizeF(font.pointSizeF() + m_zoom);
   m_view.setCodeFont(font);
+}
+
+llvm::Expected<Sheet> TextFeature::sheet() const {
+  if (!m_pane->isCurrent()) return failure("no text is shown yet");
+  const TextDocumentPtr& document = m_view.textLayout()->documentPtr();
+  const Marks marks = marksOf(m_session);
+  std::vector<Subject> keptInView = marks.selected;
+  for (const Callout& note : marks.notes) keptInView.push_back(note.subject);
+
+  // Selected lines are the part to export; a selected word is not.
+  const Side side = m_view.caret().side;
+  std::optional<Hunk> rows;
+  if (const ByteRange selected = m_view.marks().selectedText[side]; !selected.empty())
+    rows = {document->rowOf({side, selected.begin}), document->rowOf({side, selected.end - 1}) + 1};
+  if (rows && rows->end - rows->begin < 2) rows.reset();
+  return diffSheet(document, {m_session.frame().beforeTitle, m_session.frame().afterTitle}, m_view.options(),
+                   keptInView, rows);
 }
 
 /// A command that needs text, and does nothing without it.
