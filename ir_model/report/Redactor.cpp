@@ -52,9 +52,11 @@ bool isListOfWeights(std::string_view elements, std::size_t mostFloats) {
          numbers.count > (numbers.hasFloat ? mostFloats : mostIntegersInArray);
 }
 
+/// Hexadecimal, Base64, or raw bytes written with escapes.
 bool isEncodedData(std::string_view literal) {
-  static const RE2 data(R"("(0x[0-9A-Fa-f]+|[A-Za-z0-9+/]{200,}=*|(.{0,8}\\[0-9A-F]{2}){100}.*)"?)", RE2::Latin1);
-  return literal.size() > longestDataString && (literal.starts_with("\"0x") || RE2::FullMatch(std::string(literal), data));
+  if (literal.size() <= longestDataString) return false;
+  static const RE2 data(R"re(^"(0x|[A-Za-z0-9+/]{200})|\\[01][0-9B-F].{0,8}\\[01][0-9B-F])re", RE2::Latin1);
+  return RE2::PartialMatch({literal.data(), literal.size()}, data);
 }
 
 /// Cuts every path in prose down to its last part.
@@ -63,7 +65,7 @@ std::string withoutFolders(std::string text) {
   const std::string start = R"((^|[\s"'`(=\[<,;]|file:/*))";
   // A folder's name may hold spaces, but what follows a file name or starts like an option is no longer the path.
   const std::string folder = R"((?:[^/\\\s"':]+|[^/\\\s"':.]+(?: [^/\\\s"':.-][^/\\\s"':]*){1,3}))";
-  static const RE2 home(start + R"(/(?:home|Users)/[^/\s"':]+/?($|[\s"':]))", RE2::Latin1);
+  static const RE2 home(start + "/(?:home|Users)/(?:" + folder + R"((/)|[^/\s"':]+))", RE2::Latin1);
   static const RE2 absolute(start + R"((?:~?/|[A-Za-z]:[/\\]+|\\\\)(?:)" + folder + R"([/\\]+)+)", RE2::Latin1);
   static const RE2 relative(start + R"((?:[^/\s"'`(=\[<,;:]+/)+([^/\s"':]*\.[A-Za-z]))", RE2::Latin1);
   RE2::GlobalReplace(&text, home, R"(\1~\2)");

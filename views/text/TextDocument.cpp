@@ -158,11 +158,23 @@ std::vector<ByteRange> TextDocument::constantsIn(Side side, ByteRange row) const
   return {first, first + std::min<std::ptrdiff_t>(last - first, mostItemsInRow)};
 }
 
-std::vector<ByteRange> TextDocument::differingRanges(Side side, OpId op) const {
-  if (!m_diff || m_diff->kind(side, op) != ChangeKind::Changed) return {};
-  const auto& known = m_texts[side].differencesOfLongOps;
-  if (const auto found = known.find(op); found != known.end()) return found->second;
-  return m_diff->differingRanges(side, op);
+std::vector<ByteRange> TextDocument::differencesIn(Side side, ByteRange row, std::span<const OpId> ops) const {
+  std::vector<ByteRange> differences;
+  const auto add = [&](std::span<const ByteRange> parts) {
+    const auto first = std::ranges::upper_bound(parts, row.begin, {}, &ByteRange::end);
+    differences.insert(differences.end(), first,
+                       std::ranges::lower_bound(first, parts.end(), row.end, {}, &ByteRange::begin));
+  };
+  for (const OpId op : ops) {
+    if (!m_diff || m_diff->kind(side, op) != ChangeKind::Changed) continue;
+    const auto known = m_texts[side].differencesOfLongOps.find(op);
+    if (known != m_texts[side].differencesOfLongOps.end())
+      add(known->second);
+    else
+      add(m_diff->differingRanges(side, op));
+  }
+  if (ops.size() > 1) std::ranges::sort(differences, {}, &ByteRange::begin);
+  return differences;
 }
 
 std::span<const Diagnostic* const> TextDocument::diagnosticsIn(Side side, ByteRange row) const {

@@ -61,7 +61,8 @@ public:
   std::vector<OpId> opsIn(Side side, ByteRange row) const;
   /// The large literals in a row, ascending.
   std::vector<ByteRange> constantsIn(Side side, ByteRange row) const;
-  std::vector<ByteRange> differingRanges(Side side, OpId op) const;
+  /// The parts of a row that differ from the other side, ascending. `ops` are those in the row.
+  std::vector<ByteRange> differencesIn(Side side, ByteRange row, std::span<const OpId> ops) const;
   std::span<const Diagnostic* const> diagnosticsIn(Side side, ByteRange row) const;
   /// In the order of the text.
   std::span<const Diagnostic* const> diagnostics(Side side) const { return m_texts[side].diagnostics; }

@@ -133,10 +133,7 @@ Cell TextLayout::layCell(std::uint32_t documentRow, Side side) const {
                       m_options.wrap ? geometry(columnOf(side)).characters : longestLine);
   if (unabridged || regionOpeningIn(documentRow, cell)) cell.fold = Cell::Fold::Open;
 
-  if (cell.kind == ChangeKind::Changed)
-    for (const OpId op : cell.ops)
-      for (const ByteRange& part : m_document->differingRanges(side, op))
-        if (part.begin < range.end && part.end > range.begin) cell.differences.push_back(part);
+  cell.differences = m_document->differencesIn(side, range, cell.ops);
   if (m_blame && side == m_document->mainSide() && !cell.ops.empty() &&
       indexOf(cell.ops.front()) < m_blame->steps.size())
     cell.blame = m_blame->steps[indexOf(cell.ops.front())];

@@ -148,7 +148,7 @@ void Painting::paintBackground(const Band& band, const Cell& cell, const ColumnG
   const QRectF gutter(column.number, band.top, column.fold - column.number, band.height);
   if (cell.kind != ChangeKind::Same) {
     const QColor colour = colourOf(cell.kind, m_theme);
-    m_surface.rect(area, m_theme.tint(colour, cell.kind == ChangeKind::Changed ? 0.07 : 0.12));
+    m_surface.rect(area, rowFillOf(cell.kind, m_theme));
     m_surface.rect(gutter, m_theme.tint(colour, 0.22));
   }
   if (cell.highlighted) m_surface.rect(area.adjusted(gutter.width(), 0, 0, 0), m_theme.noteFill);
@@ -250,8 +250,7 @@ void Painting::fillRanges(const Strip& strip, std::span<const ByteRange> ranges,
 
 void Painting::paintMarks(const Strip& strip) {
   const Side side = strip.cell.side;
-  fillRanges(strip, strip.cell.differences,
-             m_theme.tint(side == Side::Before ? m_theme.removed : m_theme.added, m_theme.isDark ? 0.3 : 0.27));
+  fillRanges(strip, strip.cell.differences, differenceFillOf(side, m_theme));
   if (m_marks.occurrences[side]) fillRanges(strip, *m_marks.occurrences[side], translucent(m_theme.accent, 0.2F));
   if (m_marks.matches[side])
     fillRanges(strip, *m_marks.matches[side], m_theme.tint(QColor(0xffd21f), m_theme.isDark ? 0.33 : 0.6));
@@ -325,6 +324,14 @@ QColor colourOf(ChangeKind kind, const Theme& theme) {
   case ChangeKind::Same: break;
   }
   return theme.faintText;
+}
+
+QColor rowFillOf(ChangeKind kind, const Theme& theme) {
+  return theme.tint(colourOf(kind, theme), kind == ChangeKind::Changed ? 0.07 : 0.12);
+}
+
+QColor differenceFillOf(Side side, const Theme& theme) {
+  return theme.tint(side == Side::Before ? theme.removed : theme.added, 0.28);
 }
 
 QString signOf(ChangeKind kind) {

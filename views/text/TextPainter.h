@@ -34,6 +34,9 @@ void paintText(Surface& surface, const TextLayout& layout, const Theme& theme, c
                TextWindow window, GlyphBatch* glyphs = nullptr);
 
 QColor colourOf(ChangeKind kind, const Theme& theme);
+QColor rowFillOf(ChangeKind kind, const Theme& theme);
+/// Behind the parts of a changed op that differ.
+QColor differenceFillOf(Side side, const Theme& theme);
 /// The sign that says without colour what kind of change a row holds.
 QString signOf(ChangeKind kind);
 

@@ -30,7 +30,7 @@ public:
 
   TextView& view() const { return *m_view; }
   QToolBar& tools() const { return *m_tools; }
-  TextMode mode() const { return m_mode; }
+  const TextContent& content() const { return m_content; }
   /// True if the view shows text, and it is the text last asked for. Only then do its ops mean anything to others.
   bool isCurrent() const;
 

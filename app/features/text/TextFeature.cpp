@@ -58,19 +58,18 @@ private:
   QMenu* m_contextMenu = new QMenu(m_pane);
   QAction* m_blameAction = nullptr;
   int m_zoom = 0;
-  std::shared_ptr<const Lineage> m_lineage;
+
   LatestJob m_blameJob;
 };
 
 TextFeature::TextFeature(Workbench& workbench)
     : QObject(workbench.window()), m_workbench(workbench), m_session(workbench.session()) {
   workbench.addPane("text", "Text", PanePlace::Centre, m_pane);
-  connect(&m_session, &Session::opened, this, [this] {
-    m_view.showMessage("Reading…");
-    m_lineage = nullptr;
-  });
+
   connect(&m_session, &Session::frameChanged, this, &TextFeature::showFrame);
-  connect(&m_session, &Session::diffChanged, this, &TextFeature::showFrame);
+  connect(&m_session, &Session::diffChanged, this, [this] {
+    if (m_session.frame().diff != m_pane->content().diff) showFrame();
+  });
   connect(&m_session, &Session::notesChanged, this, &TextFeature::showNotes);
   connect(&m_session, &Session::selectionChanged, this, [this] {
     const Selection& selection = m_session.selection();
@@ -106,11 +105,9 @@ void TextFeature::showFrame() {
   const Frame& frame = m_session.frame();
   m_blameJob.cancel();
   m_workbench.hideProgress("blame");
-  m_pane->setContent(
-      {{frame.before, frame.after},
-       {frame.beforeTitle, frame.afterTitle},
-       {frame.step == StepId::Input && !frame.isComparison ? QString() : frame.beforeMissing, frame.afterMissing},
-       frame.diff});
+  PerSide<QString> missing{frame.beforeMissing, frame.afterMissing};
+  if (m_session.trace() && !frame.after && missing.after.isEmpty()) missing.after = "Reading…";
+  m_pane->setContent({{frame.before, frame.after}, {frame.beforeTitle, frame.afterTitle}, missing, frame.diff});
 }
 
 void TextFeature::showSelection() {
@@ -142,16 +139,16 @@ void TextFeature::showBlame() {
   };
   // The gutter takes its room at once, so that the text does not jump when it is filled.
   show(std::make_shared<const Blame>(Blame{{}, nameOf}));
-  m_lineage = Lineage::of(m_session.trace());
+
   m_workbench.showProgress("blame", "Finding the pass that last touched each op", -1,
                            [this] { m_blameAction->trigger(); });
   const TracePosition position{m_session.frame().step, m_view.textLayout()->document().mainSide()};
-  m_blameJob.start(
-      [lineage = m_lineage, position](const std::stop_token& stop) { return lineage->blame(position, stop); },
-      [this, show, nameOf](std::vector<StepId> steps) {
-        m_workbench.hideProgress("blame");
-        show(std::make_shared<const Blame>(Blame{std::move(steps), nameOf}));
-      });
+  m_blameJob.start([lineage = Lineage::of(m_session.trace()),
+                    position](const std::stop_token& stop) { return lineage->blame(position, stop); },
+                   [this, show, nameOf](std::vector<StepId> steps) {
+                     m_workbench.hideProgress("blame");
+                     show(std::make_shared<const Blame>(Blame{std::move(steps), nameOf}));
+                   });
 }
 
 void TextFeature::selectOpAtCaret() {
