@@ -287,16 +287,18 @@ bool isSameIr(const Composition& a, const Composition& b) {
   SignificantLines left(a);
   SignificantLines right(b);
   Renaming renaming;
-  std::optional<bool> isGeneric;
+  std::optional<bool> isRenumbered;
   while (true) {
     const std::string_view x = left.next();
     const std::string_view y = right.next();
     if (x.empty() || y.empty()) return x == y;
-    if (!isGeneric) isGeneric = y.starts_with('"');
+    // Generic form numbers values across the module, and so does a printer that notes their users.
+    if (!isRenumbered) isRenumbered = y.starts_with('"');
+    if (!*isRenumbered && x != y) isRenumbered = containsAny(y, {"// user", "// unused", "// id: "});
     const bool leftMoved = left.takeSegmentStart();
     if (right.takeSegmentStart() || leftMoved) renaming = {};
     const bool isSame = a.language() != Language::Mlir ? isSameLlvmLine(x, y, renaming)
-                        : *isGeneric                   ? isSameMlirLine(x, y, &renaming)
+                        : *isRenumbered                   ? isSameMlirLine(x, y, &renaming)
                                                        : x == y || isSameMlirLine(x, y, nullptr);
     if (!isSame) return false;
   }

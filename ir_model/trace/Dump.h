@@ -5,6 +5,8 @@
 #include "ir_model/trace/Outline.h"
 #include "ir_model/trace/Trace.h"
 
+#include <algorithm>
+
 namespace irscope {
 
 /// A hash of text that comes in pieces. It does not depend on where they are cut.
@@ -37,8 +39,10 @@ struct Dump {
   bool isGeneric = false;
   std::string subject;            ///< What was printed, such as "func.func @f".
   PartKey key = PartKey::None;    ///< The same, for matching.
-  std::vector<PartKey> innerKeys; ///< Of the functions and modules inside it, sorted.
+  std::vector<PartKey> innerKeys; ///< Of the functions and modules inside it, in order.
+  std::vector<PartKey> sortedInnerKeys;
 
+  std::size_t countInside(PartKey part) const { return std::ranges::equal_range(sortedInnerKeys, part).size(); }
   llvm::Expected<SourceTextPtr> load() const;
   /// What `hash` is for this text. A last line break does not count.
   static std::uint64_t hashOf(std::string_view text);

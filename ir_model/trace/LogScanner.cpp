@@ -74,7 +74,7 @@ void LogScanner::feed(std::string_view lines) {
     if (*at == ' ' && m_state == State::MlirBody) {
       if (line.back() == '{') noteInnerPart(line);
       m_bodyEnd = m_blockOffset + (lineEnd - lines.data());
-    } else if (*at != ' ' || m_state != State::StrayModule) {
+    } else if (*at != ' ' || m_state != State::StrayModule || line.back() == '=') {
       m_lineOffset = m_blockOffset + (at - lines.data());
       scanLine(line);
     }
@@ -303,8 +303,9 @@ void LogScanner::endDump() {
       m_dump->hash = std::exchange(m_hasher, {}).value();
     }
     m_dump->messagesBefore = takeMessages();
-    std::ranges::sort(m_dump->innerKeys);
     m_dump->innerKeys.shrink_to_fit();
+    m_dump->sortedInnerKeys = m_dump->innerKeys;
+    std::ranges::sort(m_dump->sortedInnerKeys);
     m_log.dumps.push_back(std::make_shared<const Dump>(std::move(*m_dump)));
   }
   m_dump.reset();

@@ -181,7 +181,9 @@ private:
     const auto isOneDump = [&](const Recipe& recipe) {
       return recipe.size() == 1 && recipe[0].only == PartKey::None && !dump(recipe[0]).text;
     };
-    if (isOneDump(before) && isOneDump(after)) return true;
+    // LLVM numbers a function's metadata by who prints it, and MLIR's comments on users come in no fixed order.
+    const bool mayBeRenumbered = result.language == Language::LlvmIr && result.coverage != Coverage::Module;
+    if (isOneDump(before) && isOneDump(after) && !mayBeRenumbered && dump(before[0]).size != result.size) return true;
 
     const auto [entry, isNew] = m_trace.m_comparisons.try_emplace(fingerprints);
     if (isNew) entry->second = compareByReading(before, after);

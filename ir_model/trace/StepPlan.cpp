@@ -8,8 +8,6 @@
 namespace irscope {
 namespace {
 
-bool holds(const Dump& dump, PartKey key) { return std::ranges::binary_search(dump.innerKeys, key); }
-
 /// What each dump covers, seen beside the others. Empty for those that are no state of the module.
 std::vector<std::optional<Coverage>> settleCoverage(std::span<const DumpPtr> dumps, std::span<const PassRun> runs) {
   std::vector<std::optional<Coverage>> coverage(dumps.size());
@@ -27,14 +25,14 @@ std::vector<std::optional<Coverage>> settleCoverage(std::span<const DumpPtr> dum
 
   const Dump* root = nullptr;
   for (const auto [dump, covers] : llvm::zip(dumps, coverage)) {
-    const bool isNested = dump->header.scope.empty() && nestedModules.contains(dump->key) && !holds(*dump, dump->key);
+    const bool isNested = dump->header.scope.empty() && nestedModules.contains(dump->key) && dump->countInside(dump->key) == 0;
     if (covers == Coverage::Module && isNested) covers = Coverage::Part;
     if (covers == Coverage::Module && !root) root = dump.get();
   }
   // A function's dump does not say which module it is in, so it cannot be placed if two have that name.
   for (const auto [dump, covers] : llvm::zip(dumps, coverage)) {
     if (covers == Coverage::Module) root = dump.get();
-    if (covers == Coverage::Part && root && std::ranges::equal_range(root->innerKeys, dump->key).size() > 1)
+    if (covers == Coverage::Part && root && root->countInside(dump->key) > 1)
       covers = Coverage::Fragment;
   }
   return coverage;
@@ -52,6 +50,7 @@ public:
       if (run.firstChild < m_plan.steps.size()) m_parentOfFirstChild[run.firstChild] = m_plan.steps.size();
       m_plan.steps.push_back(describe(run));
     }
+    rankParts();
     findResultsOfBeforeDumps();
     findInput();
     for (LogIndex index = 0; index < m_plan.steps.size(); ++index) place(index);
@@ -152,6 +151,14 @@ private:
     return withPartsSeen(seen, base, since, dump(subject).innerKeys);
   }
 
+  /// Threads reach functions in any order, so the first dump of the module is the better guide to theirs.
+  void rankParts() {
+    if (const auto module = llvm::find(m_coverage, Coverage::Module); module != m_coverage.end())
+      for (const PartKey key : dump(module - m_coverage.begin()).innerKeys) m_ranks.try_emplace(key, m_ranks.size());
+    for (const PlannedStep& planned : m_plan.steps)
+      if (planned.step.coverage == Coverage::Part) m_ranks.try_emplace(keyOf(planned), m_ranks.size());
+  }
+
   std::uint32_t rankOf(PartKey key) const {
     const auto found = m_ranks.find(key);
     return found == m_ranks.end() ? 0 : found->second;
@@ -160,9 +167,6 @@ private:
   /// Walking backwards, what is seen last is what the log shows first after a pass. A pass on a function cannot change
   /// the module around it, so the next dump of the module gives the rest.
   void findResultsOfBeforeDumps() {
-    for (const PlannedStep& planned : m_plan.steps)
-      if (planned.step.coverage == Coverage::Part) m_ranks.try_emplace(keyOf(planned), m_ranks.size());
-
     std::vector<PlannedStep*> waiting;
     for (PlannedStep& planned : m_plan.steps)
       if (planned.run.after == noIndex && hasText(planned.run.before)) waiting.push_back(&planned);
