@@ -8,6 +8,14 @@
 
 namespace irscope {
 
+/// The error for text that an input has, or had, as opposed to text that it never held.
+class UnreadableText : public llvm::ErrorInfo<UnreadableText, llvm::StringError> {
+public:
+  explicit UnreadableText(llvm::Error cause)
+      : ErrorInfo(llvm::toString(std::move(cause)), llvm::inconvertibleErrorCode()) {}
+  static inline char ID = 0; // NOLINT(readability-identifier-naming): LLVM prescribes the name.
+};
+
 /// Owns a file descriptor.
 class OpenFile {
 public:

@@ -117,7 +117,6 @@ std::vector<ReportRow> readRows(const PassReport& report) {
   // The last time on a line is the wall time. Names are indented by their depth.
   static const RE2 timed(R"((?: *(\d+\.\d+) \( *[\d.]+%\))+(?: +\d+ )? ( *)(\S.*))", RE2::Latin1);
   std::vector<ReportRow> rows;
-  std::optional<std::size_t> passIndent;
   std::optional<std::size_t> outermostIndent;
   for (std::string_view rest = report.text; !rest.empty();) {
     const std::string_view line = takeLine(rest);
@@ -130,12 +129,10 @@ std::vector<ReportRow> readRows(const PassReport& report) {
       row.seconds = seconds;
       indent = spaces.size();
     }
-    if (row.pass.starts_with("(S)") && !rows.empty() && indent <= passIndent.value_or(0) + 2)
-      rows.back().statistics += row.pass + "\n";
-    if (row.pass.empty() || startsWithAny(row.pass, {"(A)", "(S)"}) || (passIndent && indent > *passIndent)) continue;
+    if (row.pass.starts_with("(S)") && !rows.empty()) rows.back().statistics += row.pass + "\n";
+    if (row.pass.empty() || startsWithAny(row.pass, {"(A)", "(S)"})) continue;
     if (!outermostIndent) outermostIndent = indent;
     const bool isPipeline = row.pass.ends_with("' Pipeline") || row.pass.starts_with("Pipeline Collection");
-    passIndent = isPipeline ? std::nullopt : std::optional(indent);
     row.isInPipeline = indent > *outermostIndent;
     if (!isPipeline) rows.push_back(std::move(row));
   }
@@ -151,7 +148,7 @@ void matchRows(std::vector<ReportRow>& rows, StepPlan& plan) {
   llvm::StringMap<std::size_t> nextRowByScope;
   for (PlannedStep& planned : plan.steps) {
     const auto candidates = rowsByPass.find(planned.step.pass);
-    if (candidates == rowsByPass.end() || planned.step.depth > 0) continue;
+    if (candidates == rowsByPass.end()) continue;
     const std::vector<std::size_t>& indices = candidates->second;
     std::size_t& next = nextRowByScope[planned.step.scope];
     const bool isOnModule =
@@ -162,7 +159,7 @@ void matchRows(std::vector<ReportRow>& rows, StepPlan& plan) {
                                           [&](std::size_t index) { return rows[index].isInPipeline != isOnModule; });
     if (match == indices.end()) continue;
     rows[*match].steps.push_back(&planned.step);
-    next = *match + 1;
+    next = *match + (planned.step.depth == 0); // A pass may run its inner pipeline many times.
     if (isOnModule) floor = next;
   }
   for (const auto& entry : rowsByPass)

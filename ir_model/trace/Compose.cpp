@@ -298,7 +298,7 @@ bool isSameIr(const Composition& a, const Composition& b) {
     const bool leftMoved = left.takeSegmentStart();
     if (right.takeSegmentStart() || leftMoved) renaming = {};
     const bool isSame = a.language() != Language::Mlir ? isSameLlvmLine(x, y, renaming)
-                        : *isRenumbered                   ? isSameMlirLine(x, y, &renaming)
+                        : *isRenumbered                ? isSameMlirLine(x, y, &renaming)
                                                        : x == y || isSameMlirLine(x, y, nullptr);
     if (!isSame) return false;
   }

@@ -60,7 +60,7 @@ public:
     makeRoomFor(*dump);
     lock.unlock();
     llvm::Expected<SourceTextPtr> text = dump->load();
-    if (!text) return text.takeError();
+    if (!text) return llvm::make_error<UnreadableText>(text.takeError());
     auto outline = std::make_shared<const Outline>(std::move(*text));
     lock.lock();
     if (!m_positions.contains(dump.get())) {

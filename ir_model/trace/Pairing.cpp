@@ -15,8 +15,7 @@ bool runsOnModule(const Dump& dump) { return startsWithAny(anchorOf(dump), {"bui
 
 bool couldEnclose(const Dump& outer, const Dump& inner) {
   // With the scope in its headers, a log was written by one thread.
-  return !outer.header.scope.empty() || outer.key == inner.key ||
-         outer.countInside(inner.key) > 0 ||
+  return !outer.header.scope.empty() || outer.key == inner.key || outer.countInside(inner.key) > 0 ||
          (runsOnModule(outer) && inner.coverage != Coverage::Module);
 }
 

@@ -25,15 +25,15 @@ std::vector<std::optional<Coverage>> settleCoverage(std::span<const DumpPtr> dum
 
   const Dump* root = nullptr;
   for (const auto [dump, covers] : llvm::zip(dumps, coverage)) {
-    const bool isNested = dump->header.scope.empty() && nestedModules.contains(dump->key) && dump->countInside(dump->key) == 0;
+    const bool isNested =
+        dump->header.scope.empty() && nestedModules.contains(dump->key) && dump->countInside(dump->key) == 0;
     if (covers == Coverage::Module && isNested) covers = Coverage::Part;
     if (covers == Coverage::Module && !root) root = dump.get();
   }
   // A function's dump does not say which module it is in, so it cannot be placed if two have that name.
   for (const auto [dump, covers] : llvm::zip(dumps, coverage)) {
     if (covers == Coverage::Module) root = dump.get();
-    if (covers == Coverage::Part && root && root->countInside(dump->key) > 1)
-      covers = Coverage::Fragment;
+    if (covers == Coverage::Part && root && root->countInside(dump->key) > 1) covers = Coverage::Fragment;
   }
   return coverage;
 }

@@ -43,7 +43,9 @@ private:
     const std::uint32_t end = rangeOf(m_tokens.back().text).end;
     return {first < m_tokens.size() ? rangeOf(m_tokens[first].text).begin : end, end};
   }
-  std::string_view token(std::size_t position) const { return position < m_tokens.size() ? m_tokens[position].text : ""; }
+  std::string_view token(std::size_t position) const {
+    return position < m_tokens.size() ? m_tokens[position].text : "";
+  }
   Op& op(OpId id) { return m_tables.ops[indexOf(id)]; }
   bool atFunction() const { return m_cursor.rest().starts_with("define ") || m_cursor.rest().starts_with("declare "); }
 
@@ -58,11 +60,13 @@ private:
     m_cursor.skipRow();
     const llvm::StringRef comment(begin, m_cursor.at - begin);
     const bool startsLine = begin == m_source.bytes().data() || begin[-1] == '\n';
-    if (m_function == OpId::None && (comment == "; Preheader:" || comment == "; Loop:")) openLoop(rangeOf(comment).begin);
+    if (m_function == OpId::None && (comment == "; Preheader:" || comment == "; Loop:"))
+      openLoop(rangeOf(comment).begin);
     // Until LLVM 9 an unnamed block had a comment for a label.
     if (llvm::StringRef rest = comment; m_function != OpId::None && startsLine && rest.consume_front("; <label>:"))
       openBlock(rangeOf(rest.take_while(llvm::isDigit)), rangeOf(comment));
-    const bool swallowsModule = comment.starts_with("; ModuleID") && (comment.contains(" target triple = ") || comment.contains(" source_filename = "));
+    const bool swallowsModule = comment.starts_with("; ModuleID") &&
+                                (comment.contains(" target triple = ") || comment.contains(" source_filename = "));
     const bool swallowsFunction = m_cursor.take(isWhiteSpace).size() < 3 && m_cursor.atEnd() && m_tables.ops.empty() &&
                                   comment.contains(" define ") && comment.contains(" ret ");
     if (swallowsModule || swallowsFunction)
@@ -120,7 +124,8 @@ private:
   void readEntity() {
     abandonFunction();
     const bool isDefinition = m_cursor.rest().starts_with("define ");
-    const bool isIntact = readStatement(m_cursor, isDefinition ? StatementEnd::FunctionBody : StatementEnd::Line, m_tokens);
+    const bool isIntact =
+        readStatement(m_cursor, isDefinition ? StatementEnd::FunctionBody : StatementEnd::Line, m_tokens);
     if (m_tokens.empty()) {
       report({offset(), offset() + 1}, "this brace closes no function");
       return m_cursor.skipRow();
@@ -182,7 +187,8 @@ private:
   }
 
   void readParameters() {
-    std::size_t at = llvm::find_if(m_tokens, [](const LlvmToken& word) { return word.text.starts_with('@'); }) - m_tokens.begin() + 2;
+    std::size_t at = llvm::find_if(m_tokens, [](const LlvmToken& word) { return word.text.starts_with('@'); }) -
+                     m_tokens.begin() + 2;
     Block& entry = m_tables.blocks.back();
     unsigned unnamed = 0;
     for (int depth = 0; at < m_tokens.size() && depth >= 0; ++at) {
@@ -210,12 +216,14 @@ private:
   void openBlock(ByteRange label, ByteRange header) {
     const auto nextOp = idAt<OpId>(m_tables.ops.size());
     const auto nextValue = idAt<ValueId>(m_tables.values.size());
-    const bool namesEntry = m_block != BlockId::None && m_tables.blocks.back().label.empty() && m_tables.blocks.back().ops.empty();
+    const bool namesEntry =
+        m_block != BlockId::None && m_tables.blocks.back().label.empty() && m_tables.blocks.back().ops.empty();
     if (!namesEntry) {
       const auto id = idAt<BlockId>(m_tables.blocks.size());
       if (m_block != BlockId::None) m_tables.blocks.back().next = id;
       m_block = id;
-      m_tables.blocks.push_back({.region = op(m_function).regions.first, .ops = {nextOp, nextOp}, .arguments = {nextValue, nextValue}});
+      m_tables.blocks.push_back(
+          {.region = op(m_function).regions.first, .ops = {nextOp, nextOp}, .arguments = {nextValue, nextValue}});
     }
     m_tables.blocks.back().label = label;
     m_tables.blocks.back().header = header;
@@ -271,12 +279,14 @@ private:
     function.subtreeEnd = idAt<OpId>(m_tables.ops.size());
     for (Use& use : llvm::drop_begin(m_tables.uses, m_firstUse)) {
       use.value = m_values.lookup_or(m_source.slice(use.text), ValueId::None);
-      if (use.value == ValueId::None && !m_isLoop) report(use.text, llvm::formatv("{0} is not defined", m_source.slice(use.text)));
+      if (use.value == ValueId::None && !m_isLoop)
+        report(use.text, llvm::formatv("{0} is not defined", m_source.slice(use.text)));
     }
     for (Successor& successor : llvm::drop_begin(m_tables.successors, m_firstSuccessor)) {
       const std::string_view name = m_source.slice(successor.text);
       successor.block = m_labels.lookup_or(name.substr(1), BlockId::None);
-      if (successor.block == BlockId::None && !m_isLoop) report(successor.text, llvm::formatv("there is no block {0}", name));
+      if (successor.block == BlockId::None && !m_isLoop)
+        report(successor.text, llvm::formatv("there is no block {0}", name));
     }
     if (m_isLoop) dropOutsideUses();
     m_values.shrink_and_clear();

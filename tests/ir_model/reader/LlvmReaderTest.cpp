@@ -12,7 +12,9 @@ Snapshot readLlvm(SourceTextPtr source) {
   return {std::move(source), std::move(tables)};
 }
 
-Snapshot readLlvm(std::string text) { return readLlvm(SourceText::fromString(std::move(text), "test.ll", Language::LlvmIr)); }
+Snapshot readLlvm(std::string text) {
+  return readLlvm(SourceText::fromString(std::move(text), "test.ll", Language::LlvmIr));
+}
 
 Snapshot readSample(const std::string& name) {
   return readLlvm(valueOf(opened(sharedFile("samples/" + name))->text(StepId::Input, Side::After)));
@@ -29,7 +31,9 @@ std::string structureOf(const Snapshot& snapshot) {
       text += use.value == ValueId::None ? "?" : snapshot.name(snapshot.value(use.value).op);
     }
     for (const Successor& successor : snapshot.successors(id))
-      text += " ->" + std::string(successor.block == BlockId::None ? "?" : snapshot.text(snapshot.block(successor.block).label));
+      text +=
+          " ->" +
+          std::string(successor.block == BlockId::None ? "?" : snapshot.text(snapshot.block(successor.block).label));
     text += "\n";
   }
   return text;
@@ -97,7 +101,8 @@ TEST_CASE("Damage in LLVM IR costs its own line", "[llvm]") {
                                      "define void @g() { ret void }\n");
   CHECK(structureOf(snapshot) == "define\ncall\nadd %a:call %c:?\ndefine\nret\n");
   std::vector<std::uint64_t> lines;
-  for (const Diagnostic& diagnostic : snapshot.diagnostics()) lines.push_back(snapshot.source().positionAt(diagnostic.where.begin).line);
+  for (const Diagnostic& diagnostic : snapshot.diagnostics())
+    lines.push_back(snapshot.source().positionAt(diagnostic.where.begin).line);
   CHECK(lines == std::vector<std::uint64_t>{2, 1, 3});
 }
 
@@ -118,7 +123,8 @@ TEST_CASE("The LLVM samples give their known counts", "[shared][llvm]") {
   CHECK((snapshot.diagnostics().empty() ? "" : snapshot.diagnostics()[0].message) == "");
   CHECK(std::ranges::count_if(snapshot.ops(), [&](OpId id) { return snapshot.name(id) == "define"; }) == functions);
   CHECK(snapshot.blocks().size() == blocks);
-  CHECK(std::ranges::count_if(snapshot.ops(), [&](OpId id) { return snapshot.op(id).parent != OpId::None; }) == instructions);
+  CHECK(std::ranges::count_if(snapshot.ops(), [&](OpId id) { return snapshot.op(id).parent != OpId::None; }) ==
+        instructions);
 }
 
 TEST_CASE("LLVM IR that lost its line breaks says so", "[shared][llvm]") {

@@ -149,7 +149,7 @@ TEST_CASE("A timing report reaches the steps", "[shared][logs]") {
   const std::vector<Step> steps = stepsOf(corpusLog("v22_timing_stats_stdout.log"));
   for (const Step& step : steps) {
     INFO(step.pass << " on line " << step.line);
-    CHECK(step.seconds.has_value() == (step.depth == 0));
+    CHECK(step.seconds);
     CHECK(step.messages.empty());
   }
   CHECK(steps.front().seconds == 0.0005);
