@@ -88,9 +88,17 @@ void Documents::addCommands() {
 void Documents::connectLoader() {
   connect(m_loader, &Loader::opened, this, &Documents::show);
   connect(m_loader, &Loader::progressed, this, [this](const QString& path, double fraction) {
-    m_workbench.showProgress("open", "Reading " + QFileInfo(path).fileName(), fraction, [this] { m_loader->cancel(); });
+    m_workbench.showProgress("open", "Reading " + QFileInfo(path).fileName(), fraction, [this] {
+      m_toCompare.clear();
+      m_loader->cancel();
+    });
   });
-  connect(m_loader, &Loader::settled, this, [this] { m_workbench.hideProgress("open"); });
+  connect(m_loader, &Loader::settled, this, [this] {
+    m_workbench.hideProgress("open");
+    // Not sooner: half of a log would seem to part from the other.
+    if (m_toCompare.size() == 2 && m_toCompare.front() == m_openedPath)
+      m_session.requestComparison(std::exchange(m_toCompare, {}).back());
+  });
   connect(m_loader, &Loader::grew, this, [this] {
     if (m_session.trace() == m_openedTrace.lock()) m_session.traceGrew();
     reportNotices();
@@ -110,7 +118,7 @@ void Documents::open(const QStringList& paths, const QString& inputPath) {
     return m_session.report(Severity::Error,
                             "Open one file, or two to compare. For many dumps of one run, open their folder.");
   if (paths.empty() || !mayDiscard([=, this] { open(paths, inputPath); })) return;
-  m_pathToCompare = paths.value(1);
+  m_toCompare = paths;
   m_loader->open(paths.front(), inputPath);
 }
 
@@ -138,7 +146,6 @@ void Documents::show(const QString& path, const Workspace& workspace) {
   if (!Recovery::orphans().empty())
     m_session.report(Severity::Note, "IRScope once ended with notes unsaved. File ▸ Open Recent brings them back.");
   reportNotices();
-  if (!m_pathToCompare.isEmpty()) m_session.requestComparison(std::exchange(m_pathToCompare, {}));
 }
 
 void Documents::reportNotices() {

@@ -53,7 +53,7 @@ private:
 
   QString m_openedPath;
   QString m_workspacePath; ///< Empty until saved, or opened from a workspace.
-  QString m_pathToCompare; ///< A second input, waiting for the first to open.
+  QStringList m_toCompare; ///< Two inputs, while the first is being read.
   std::weak_ptr<const Trace> m_openedTrace;
   std::optional<LogSource> m_log;
   std::size_t m_noticesReported = 0;

@@ -13,9 +13,17 @@ using Types = llvm::SmallVector<std::string_view, 8>;
 
 /// Results whose type is fixed, and not written.
 constexpr std::pair<std::string_view, std::string_view> impliedTypes[] = {
-    {"affine.apply", "index"},  {"affine.min", "index"},   {"affine.max", "index"},    {"memref.dim", "index"},
-    {"tensor.dim", "index"},    {"memref.rank", "index"},  {"tensor.rank", "index"},   {"linalg.index", "index"},
-    {"gpu.thread_id", "index"}, {"gpu.block_id", "index"}, {"gpu.block_dim", "index"}, {"gpu.grid_dim", "index"}};
+    {"affine.apply", "index"},  {"affine.min", "index"},
+    {"affine.max", "index"},    {"memref.dim", "index"},
+    {"tensor.dim", "index"},    {"memref.rank", "index"},
+    {"tensor.rank", "index"},   {"linalg.index", "index"},
+    {"gpu.thread_id", "index"}, {"gpu.block_id", "index"},
+    {"gpu.block_dim", "index"}, {"gpu.grid_dim", "index"},
+    {"index.add", "index"},     {"index.sub", "index"},
+    {"index.mul", "index"},     {"index.constant", "index"},
+    {"vector.vscale", "index"}, {"operation", "!pdl.operation"},
+    {"type", "!pdl.type"},      {"attribute", "!pdl.attribute"},
+    {"operand", "!pdl.value"},  {"pdl_interp.get_defining_op", "!pdl.operation"}};
 /// The written type is that of the operands; the result is `i1`, or a shape of them.
 constexpr std::string_view comparisons[] = {"arith.cmpi", "arith.cmpf", "llvm.icmp",  "llvm.fcmp",  "cmpi",
                                             "cmpf",       "comb.icmp",  "complex.eq", "complex.neq"};
@@ -25,21 +33,11 @@ constexpr std::string_view elementReaders[] = {"memref.load", "affine.load", "te
 /// The result has the first of the types written, not the last.
 constexpr std::string_view resultFirst[] = {"vector.extract", "llvm.insertelement", "complex.create", "math.fpowi"};
 /// No written type is the result's.
-constexpr std::string_view resultNotShown[] = {"llvm.extractvalue",
-                                               "llvm.extractelement",
-                                               "vector.shuffle",
-                                               "llvm.shufflevector",
-                                               "vector.outerproduct",
-                                               "complex.re",
-                                               "complex.im",
-                                               "complex.abs",
-                                               "vector.extractelement",
-                                               "tt.load",
-                                               "pdl_interp.get_defining_op",
-                                               "pdl.type",
-                                               "type",
-                                               "llvm.cmpxchg",
-                                               "vector.interleave"};
+constexpr std::string_view resultNotShown[] = {
+    "llvm.extractvalue", "llvm.extractelement", "vector.shuffle", "llvm.shufflevector",    "vector.outerproduct",
+    "complex.re",        "complex.im",          "complex.abs",    "vector.extractelement", "tt.load",
+
+    "llvm.cmpxchg",      "vector.interleave"};
 constexpr std::string_view loopsOverIndex[] = {"scf.for", "scf.forall", "scf.parallel", "affine.for",
                                                "affine.parallel"};
 

@@ -98,6 +98,8 @@ public:
       return failure("cannot unpack the log to {0}: {1}", path.string(), std::strerror(errno));
     };
     if (auto error = zip.read(entry, write)) return error;
+    if (fs::file_size(path, ignored) != file.size)
+      return failure("the workspace is damaged: its {0} is cut short", entry);
     return path;
   }
 

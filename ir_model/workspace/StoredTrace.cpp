@@ -19,6 +19,7 @@ constexpr std::uint32_t maxChainLength = 64;
 struct StoredText {
   std::uint64_t keptPrefix = 0;
   std::uint64_t keptSuffix = 0;
+  std::uint64_t size = 0;
 };
 
 /// One side of a step: a text and where it came from, or why there is none.
@@ -37,7 +38,10 @@ struct StoredStep {
 std::string entryName(std::size_t text) { return "texts/" + std::to_string(text); }
 
 bool fromJSON(const json::Value& value, StoredText& out, json::Path path) {
-  return bool(JsonFields(value, path).read("kept_prefix", out.keptPrefix).read("kept_suffix", out.keptSuffix));
+  return bool(JsonFields(value, path)
+                  .read("kept_prefix", out.keptPrefix)
+                  .read("kept_suffix", out.keptSuffix)
+                  .read("size", out.size));
 }
 
 bool fromJSON(const json::Value& value, StoredSide& out, json::Path path) {
@@ -132,7 +136,7 @@ private:
     middle.remove_suffix(suffix);
     m_chainLength = prefix + suffix == 0 ? 0 : m_chainLength + 1;
     m_previous = text;
-    m_texts.push_back(json::Object{{"kept_prefix", prefix}, {"kept_suffix", suffix}});
+    m_texts.push_back(json::Object{{"kept_prefix", prefix}, {"kept_suffix", suffix}, {"size", text->bytes().size()}});
     return m_zip.add(entryName(m_texts.size() - 1), middle);
   }
 
@@ -194,10 +198,11 @@ private:
     while (id > 0 && m_texts[id].keptPrefix + m_texts[id].keptSuffix > 0 && !(m_last && m_lastId == id - 1)) --id;
     for (; id <= wanted; ++id) {
       const std::string_view old = m_last && m_lastId + 1 == id ? std::string_view(*m_last) : "";
-      const auto [prefix, suffix] = m_texts[id];
+      const auto [prefix, suffix, size] = m_texts[id];
       auto middle = m_zip->read(entryName(id));
       if (!middle) return middle.takeError();
-      if (prefix > old.size() || suffix > old.size() - prefix || prefix + middle->size() + suffix > SourceText::maxSize)
+      if (prefix > old.size() || suffix > old.size() - prefix || prefix + middle->size() + suffix != size ||
+          size > SourceText::maxSize)
         return failure("the workspace is damaged: text {0} does not fit the one before it", id);
       middle->insert(0, old.substr(0, prefix)).append(old.substr(old.size() - suffix));
       m_last = std::make_shared<const std::string>(std::move(*middle));

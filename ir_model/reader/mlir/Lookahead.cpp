@@ -204,22 +204,25 @@ Role RoleJudge::roleOf(const Mention& mention) {
   }
   if (behind.last() == '=') return Role::Use;
   if (behind.word() == "as") return Role::Argument;
+  const bool isGrouped = mention.group && mention.group >= m_begin;
+  Behind beforeGroup{m_begin, isGrouped ? mention.group : m_begin};
+  const bool followsAssignment = beforeGroup.last() == '=';
+  const std::string_view clause = beforeGroup.word();
+  if (vocabulary::lists(vocabulary::operandClauses, clause)) return Role::Use;
   Cursor after{mention.text.end(), m_end};
   const bool tightColon = after.peek() == ':';
   skipArgumentLocation(after);
   if (atAssignment(after.skipTrivia()) || isParameter(mention)) return Role::Argument;
   const bool typed = after.peek() == ':';
-  if (!mention.group || mention.group < m_begin) {
+  if (!isGrouped) {
     // `%x in %list` and `%x : type in %list`
     if (after.accept(':')) after.skipBlanks().take(isTypeNamePart);
     return atAssignment(after.skipBlanks()) || after.takeWord() == "in" ? Role::ArgumentUnlessDefined : Role::Use;
   }
   if (*mention.group == '{') return Role::Use;
   if (groupIsBound(mention.group)) return Role::ArgumentUnlessDefined;
-  Behind beforeGroup{m_begin, mention.group};
-  if (!typed) return vocabulary::lists(vocabulary::argumentClauses, beforeGroup.word()) ? Role::Argument : Role::Use;
-  if (beforeGroup.last() == '=' || (m_followsRegion && tightColon)) return Role::Argument;
-  return vocabulary::lists(vocabulary::operandClauses, beforeGroup.word()) ? Role::Use : Role::ArgumentUnlessDefined;
+  if (!typed) return vocabulary::lists(vocabulary::argumentClauses, clause) ? Role::Argument : Role::Use;
+  return followsAssignment || (m_followsRegion && tightColon) ? Role::Argument : Role::ArgumentUnlessDefined;
 }
 
 const char* findPrettyLocation(std::string_view text) {

@@ -17,10 +17,10 @@ inline constexpr std::string_view continuations[] = {"at",     "attributes", "ca
                                                      "step",   "into",       "on",   "across",  "applies", "loc",  "as",
                                                      "blocks", "threads",    "with", "from",    "in"};
 
-/// `keyword(%x : type)` holds operands even where nothing has defined `%x` yet.
+/// `keyword(%x : type)` and `keyword(%x = %y)` hold operands, even where nothing has defined `%x` yet.
 inline constexpr std::string_view operandClauses[] = {
-    "ins",     "outs",         "waits",        "updates",       "inputs",         "outputs",      "input",
-    "weights", "weight_table", "parent_input", "parent_output", "profiling_data", "enqueueTarget"};
+    "ins",     "outs",         "waits",        "updates",       "inputs",         "outputs",       "input",
+    "weights", "weight_table", "parent_input", "parent_output", "profiling_data", "enqueueTarget", "linear"};
 
 /// `keyword(%x)` names an argument although it shows neither a type nor a binding.
 inline constexpr std::string_view argumentClauses[] = {"entryEn"};
