@@ -1,5 +1,7 @@
 #include "pass_runner/worker/Registration.h"
 
+#include "pass_runner/passes/import/ImportIe.h"
+
 #include <mlir/InitAllDialects.h>
 #include <mlir/InitAllExtensions.h>
 #include <mlir/InitAllPasses.h>
@@ -11,6 +13,9 @@ void registerDialects(mlir::DialectRegistry& registry) {
   mlir::registerAllExtensions(registry);
 }
 
-void registerPasses() { mlir::registerAllPasses(); }
+void registerPasses() {
+  mlir::registerAllPasses();
+  registerImportPass();
+}
 
 } // namespace irscope

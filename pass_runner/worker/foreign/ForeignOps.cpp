@@ -12,16 +12,21 @@ namespace {
 
 using Hole = Spelling::Hole;
 
-/// Looks into `{...}` and `<{...}>`.
-std::optional<std::string_view> findInDictionaries(std::string_view text, std::string_view key) {
+/// What the `{...}` and `<{...}>` of a text hold.
+llvm::SmallVector<DictionaryEntry> entriesIn(std::string_view text) {
+  llvm::SmallVector<DictionaryEntry> entries;
   Lexer lexer(text);
   while (const Token token = lexer.next()) {
     if (token.kind != TokenKind::Open || (token.text == "<" && lexer.peek().text == "{")) continue;
     const std::string_view group = lexer.skipGroup();
-    if (token.text != "{") continue;
-    if (const std::optional<std::string_view> value = findEntry(group, key)) return value;
+    if (token.text == "{") llvm::append_range(entries, dictionaryEntries(group));
   }
-  return std::nullopt;
+  return entries;
+}
+
+mlir::Attribute parseQuietly(llvm::StringRef text, mlir::MLIRContext* context, std::size_t* length = nullptr) {
+  const mlir::ScopedDiagnosticHandler quiet(context, [](mlir::Diagnostic&) {});
+  return mlir::parseAttribute(text, context, {}, length);
 }
 
 /// A piece of a format.
@@ -57,17 +62,20 @@ std::pair<unsigned, unsigned> countHoles(Spelling spelling, std::size_t begin, s
   return {operands, slots};
 }
 
-void appendClause(std::string& format, llvm::SmallVectorImpl<mlir::Attribute>& slots, llvm::StringRef keyword,
-                  mlir::ValueRange values) {
-  const auto comma = [&] { format += ", "; };
-  format += (" " + keyword + "(").str();
-  llvm::interleave(values, [&](mlir::Value) { Spelling::append(format, Hole::Operand); }, comma);
-  if (!values.empty()) format += " : ";
+void appendTypes(std::string& format, llvm::SmallVectorImpl<mlir::Attribute>& slots, mlir::ValueRange values) {
   const auto appendType = [&](mlir::Value value) {
     Spelling::append(format, Hole::Slot);
     slots.push_back(mlir::TypeAttr::get(value.getType()));
   };
-  llvm::interleave(values, appendType, comma);
+  llvm::interleave(values, appendType, [&] { format += ", "; });
+}
+
+void appendClause(std::string& format, llvm::SmallVectorImpl<mlir::Attribute>& slots, llvm::StringRef keyword,
+                  mlir::ValueRange values) {
+  format += (" " + keyword + "(").str();
+  llvm::interleave(values, [&](mlir::Value) { Spelling::append(format, Hole::Operand); }, [&] { format += ", "; });
+  if (!values.empty()) format += " : ";
+  appendTypes(format, slots, values);
   format += ")";
 }
 
@@ -81,25 +89,53 @@ mlir::OperationName foreignName(mlir::MLIRContext* context, llvm::StringRef name
 
 bool isForeign(mlir::Operation* op) { return !op->isRegistered(); }
 
-mlir::Attribute foreignAttribute(mlir::Operation* op, llvm::StringRef key) {
+mlir::DictionaryAttr foreignAttributes(mlir::Operation* op) {
+  mlir::MLIRContext* context = op->getContext();
+  mlir::NamedAttrList attributes(op->getDiscardableAttrDictionary());
+  attributes.erase(Spelling::attributeName);
   if (const auto properties = llvm::dyn_cast_if_present<mlir::DictionaryAttr>(op->getPropertiesAsAttribute()))
-    if (const mlir::Attribute value = properties.get(key)) return value;
-  if (const mlir::Attribute value = op->getDiscardableAttr(key)) return value;
+    for (const mlir::NamedAttribute property : properties) attributes.set(property.getName(), property.getValue());
 
   const std::string text = foreignText(op);
-  const std::optional<std::string_view> value = findInDictionaries(text, key);
-  if (!value) return {};
-  if (value->empty()) return mlir::UnitAttr::get(op->getContext());
-  const mlir::ScopedDiagnosticHandler quiet(op->getContext(), [](mlir::Diagnostic&) {});
-  const mlir::Attribute parsed = mlir::parseAttribute(*value, op->getContext());
-  return parsed ? parsed : mlir::StringAttr::get(op->getContext(), *value);
+  for (const auto [key, written] : entriesIn(text)) {
+    const mlir::Attribute value = written.empty() ? mlir::UnitAttr::get(context) : parseQuietly(written, context);
+    if (!key.empty()) attributes.set(key, value ? value : mlir::StringAttr::get(context, written));
+  }
+  return attributes.getDictionary(context);
 }
 
-std::optional<llvm::SmallVector<std::int64_t>> foreignIntegers(mlir::Operation* op, llvm::StringRef key) {
-  const mlir::Attribute list = foreignAttribute(op, key);
+std::optional<llvm::SmallVector<std::int64_t>> integersOf(mlir::Attribute list) {
   if (!list) return std::nullopt;
   const auto integers = parseIntegers(llvm::formatv("{0}", list).str());
   return integers ? std::optional(llvm::SmallVector<std::int64_t>(*integers)) : std::nullopt;
+}
+
+std::optional<DeclaredData> declaredData(mlir::Operation* op) {
+  const std::optional<Spelling> spelling = Spelling::of(op);
+  if (!spelling) {
+    const auto content = foreignAttributes(op).getAs<mlir::ElementsAttr>("content");
+    return content ? std::optional(DeclaredData{content}) : std::nullopt;
+  }
+  // Data in a slot must not go through text: a resource that is parsed again loses its blob.
+  DeclaredData data;
+  std::string text;
+  spelling->visit([&](llvm::StringRef part) { (data.elements ? data.rest : text) += part; },
+                  [&](Hole /*hole*/, mlir::Attribute slot) {
+                    if (!data.elements && llvm::StringRef(text).rtrim().ends_with("=") &&
+                        llvm::isa_and_present<mlir::ElementsAttr>(slot))
+                      data.elements = llvm::cast<mlir::ElementsAttr>(slot);
+                    else if (slot)
+                      (data.elements ? data.rest : text) += llvm::formatv("{0}", slot);
+                  });
+  if (data.elements) return data;
+
+  const auto sides = splitList(text, "=");
+  if (sides.size() != 2) return std::nullopt;
+  std::size_t length = 0;
+  data.elements = llvm::dyn_cast_if_present<mlir::ElementsAttr>(parseQuietly(sides[1], op->getContext(), &length));
+  if (!data.elements) return std::nullopt;
+  data.rest = sides[1].substr(length);
+  return data;
 }
 
 std::string foreignText(mlir::Operation* op) {
@@ -138,6 +174,21 @@ mlir::LogicalResult setForeignClause(mlir::Operation* op, llvm::StringRef keywor
   op->setDiscardableAttr(Spelling::attributeName,
                          Spelling{format, old->resultNames, slots}.toAttribute(op->getContext()));
   return mlir::success();
+}
+
+void respellTypes(mlir::Operation* op) {
+  const std::optional<Spelling> old = Spelling::of(op);
+  if (!old) return;
+  const auto parts = splitList(old->format, ":");
+  if (parts.size() < 2 || splitList(parts.back(), "->").size() > 2) return;
+  const std::size_t kept = parts.back().data() - old->format.data();
+  std::string format = old->format.take_front(kept).str();
+  llvm::SmallVector<mlir::Attribute> slots(old->slots.take_front(countHoles(*old, 0, kept).second));
+  appendTypes(format, slots, op->getOperands());
+  if (op->getNumOperands() > 0 && op->getNumResults() > 0) format += " -> ";
+  appendTypes(format, slots, op->getResults());
+  op->setDiscardableAttr(Spelling::attributeName,
+                         Spelling{format, old->resultNames, slots}.toAttribute(op->getContext()));
 }
 
 ForeignOpBuilder::ForeignOpBuilder(mlir::Location location, llvm::StringRef name)

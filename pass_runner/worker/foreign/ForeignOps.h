@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mlir/IR/Builders.h>
+#include <mlir/IR/BuiltinAttributeInterfaces.h>
 
 // A foreign op belongs to a dialect that libMLIR lacks. It is an unregistered op with its true operands, results,
 // regions, successors and location, and unknown effects. One attribute holds its spelling, in which it prints; other
@@ -10,10 +11,18 @@ namespace irscope {
 /// Whether libMLIR lacks the op's dialect. Such an op may also have been written in generic form.
 bool isForeign(mlir::Operation* op);
 
-/// The value of a key in the dictionaries or properties that the op was written with; null if there is none.
-mlir::Attribute foreignAttribute(mlir::Operation* op, llvm::StringRef key);
-/// The same for a list of integers.
-std::optional<llvm::SmallVector<std::int64_t>> foreignIntegers(mlir::Operation* op, llvm::StringRef key);
+/// The dictionaries and properties that the op was written with. A value that MLIR cannot parse comes as a string.
+mlir::DictionaryAttr foreignAttributes(mlir::Operation* op);
+
+/// Nothing unless the attribute is a list of integers. It may be null.
+std::optional<llvm::SmallVector<std::int64_t>> integersOf(mlir::Attribute list);
+
+/// The data behind the `=` of a `const.Declare`, and the text that follows the data.
+struct DeclaredData {
+  mlir::ElementsAttr elements;
+  std::string rest;
+};
+std::optional<DeclaredData> declaredData(mlir::Operation* op);
 
 /// The op's spelling after its name, with aliases spelled out and without values and regions.
 std::string foreignText(mlir::Operation* op);
@@ -22,6 +31,9 @@ std::string foreignText(mlir::Operation* op);
 /// of the clauses `after` that the op has, or else first. Fails on an op in generic form.
 mlir::LogicalResult setForeignClause(mlir::Operation* op, llvm::StringRef keyword, mlir::ValueRange values,
                                      llvm::ArrayRef<llvm::StringRef> after);
+
+/// For an op spelled `... : operand types -> result types`: writes the types that its values have now.
+void respellTypes(mlir::Operation* op);
 
 /// Writes a foreign op from left to right, starting behind its name. It may load dialects into the context, so use it
 /// in passes on the module only.

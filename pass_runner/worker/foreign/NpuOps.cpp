@@ -160,7 +160,8 @@ std::optional<KernelCall> kernelCallOf(mlir::Operation* work) {
   KernelCall call{llvm::cast<mlir::SymbolRefAttr>(*symbol)};
   work->walk([&](mlir::Operation* op) {
     if (op->getName().getStringRef() == "VPUIP.SW.Kernel.run")
-      llvm::append_range(call.scalars, foreignIntegers(op, "attrs").value_or(llvm::SmallVector<std::int64_t>()));
+      llvm::append_range(call.scalars,
+                         integersOf(foreignAttributes(op).get("attrs")).value_or(llvm::SmallVector<std::int64_t>()));
   });
   return call;
 }

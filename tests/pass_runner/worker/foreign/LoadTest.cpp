@@ -77,7 +77,7 @@ TEST_CASE("Foreign ops have their true operands, results and locations", "[forei
   CHECK((kernel->getOperand(0) == findOp(module, "const.Declare")->getResult(0)));
   CHECK(kernel->getResult(2).getType().isInteger(3));
   CHECK(llvm::cast<mlir::FileLineColLoc>(run->getLoc()).getLine() == 14);
-  CHECK(foreignIntegers(run, "attrs").value().back() == 2);
+  CHECK(integersOf(foreignAttributes(run).get("attrs")).value().back() == 2);
 }
 
 TEST_CASE("A task's barriers change without disturbing its other clauses", "[foreign]") {

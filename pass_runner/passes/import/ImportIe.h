@@ -1,0 +1,8 @@
+#pragma once
+
+namespace irscope {
+
+/// Registers `npu-import-ie`.
+void registerImportPass();
+
+} // namespace irscope
