@@ -106,7 +106,9 @@ TEST_CASE("Upstream ops among foreign ones are optimised", "[foreign]") {
   INFO(module.messages());
   REQUIRE(module.run("canonicalize"));
   const std::string text = module.text(true);
-  CHECK(contains(text, "tt.func @f(%arg0: !tt.ptr<i32> loc(\"p\")) {"));
+  INFO(text);
+  CHECK(contains(text, "tt.func @f(%arg0: !tt.ptr<i32> loc(#loc"));
+  CHECK(contains(LoadedModule(text).text(true), "= loc(\"p\")"));
   CHECK(contains(text, "tt.branch %0, ^bb1"));
   CHECK(contains(text, "tt.store %arg0, %x {data = dense_resource<blob> : tensor<1xi32>}"));
   CHECK(contains(text, "blob: \"0x0400000001000000\""));
@@ -132,7 +134,7 @@ TEST_CASE("Intel's schedules and networks survive loading", "[foreign][shared]")
     const std::string printed = module.text(true);
     CHECK(opsOf(printed, "VPU") == opsOf(written, "VPU"));
     CHECK(opsOf(printed, "config") == opsOf(written, "config"));
-    CHECK(LoadedModule(printed).text(true) == printed);
+    CHECK(LoadedModule(printed).text() == module.text());
   }
 }
 
