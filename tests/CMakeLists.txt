@@ -5,7 +5,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 add_compile_options(-O0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-add_library(test_support STATIC support/Files.cpp support/Programs.cpp support/RunTests.cpp)
+add_library(test_support STATIC support/Files.cpp support/LargeSchedule.cpp support/Programs.cpp support/RunTests.cpp)
 target_link_libraries(test_support PUBLIC ir_model Catch2::Catch2)
 set_source_files_properties(support/Files.cpp PROPERTIES COMPILE_DEFINITIONS
   "IRSCOPE_LLVM_TOOLS_DIR=\"${LLVM_TOOLS_BINARY_DIR}\"")

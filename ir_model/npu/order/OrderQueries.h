@@ -19,7 +19,10 @@ struct PathStep {
 /// A shortest path that makes `first` end before `second` starts, both included. Empty if there is none.
 std::vector<PathStep> pathBetween(const Ordering& ordering, TaskId first, TaskId second);
 
-/// The path with the most tasks, or the most cycles where every task has them.
+/// True if every task has cycles, and they place it in time. Before scheduling all begin at 0.
+bool hasCycles(const TaskGraph& graph);
+
+/// The path with the most tasks or, given hasCycles(), the most cycles.
 std::vector<PathStep> longestChain(const Ordering& ordering);
 
 /// A random order in which the tasks may start. Lacks those that a cycle keeps from running.

@@ -20,6 +20,8 @@ enum class Stage : std::uint8_t {
 
 /// A unit attribute for a function whose barriers are still to be inserted. Its races are not yet faults.
 inline constexpr std::string_view barriersPendingAttribute = "npu.barriers_pending";
+/// A unit attribute for a function whose buffers have provisional addresses, which may lie past the capacity.
+inline constexpr std::string_view addressesPendingAttribute = "npu.virtual_addresses";
 
 enum class MemoryKind : std::uint8_t {
   Cmx,
@@ -86,6 +88,7 @@ struct Schedule : TaskGraph {
   std::string name; ///< Of the function, without "@".
   Stage stage = Stage::Tasks;
   bool barriersPending = false;
+  bool addressesPending = false;
   Target target;
   std::vector<Memory> memories; ///< CMX by tile, then DDR, then the rest.
   std::vector<Buffer> buffers;  ///< In the order of first use.
@@ -118,6 +121,9 @@ struct Schedule : TaskGraph {
   std::string nameOf(BarrierId id) const;
   std::string nameOf(BufferId id) const;
 };
+
+/// A quick test, without parsing, of whether MLIR text may hold a schedule of this stage or a later one.
+bool mayHoldSchedule(std::string_view text, Stage earliest);
 
 /// A schedule for each function that has tasks, `async.execute` ops or memref allocations, in the order of the text.
 /// What the IR declares wins over `fallback`. After a stop request the result is incomplete.

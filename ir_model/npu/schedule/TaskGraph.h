@@ -50,7 +50,8 @@ struct Task {
   std::optional<Cycles> cycles;
 };
 
-/// Its BarrierId is its virtual id. In `async.execute` IR each token that is awaited is a barrier with one producer.
+/// Its BarrierId is its virtual id. In `async.execute` IR each token that is awaited is a barrier with one producer,
+/// and these lie in the order in which they are first awaited.
 struct Barrier {
   OpId op = OpId::None; ///< None for one that a plan adds.
   std::optional<std::int64_t> physicalId;
