@@ -57,7 +57,7 @@ public:
     if (pairs.size() > 1) {
       finding.title += llvm::formatv(" ({0:N} pairs)", pairs.size());
       finding.message +=
-          llvm::formatv(" That orders all {0:N} pairs of tasks that race for this reason.", pairs.size());
+          llvm::formatv(" That orders the {0:N} pairs of tasks that race for this reason.", pairs.size());
     }
     for (const Wait wait : waits)
       if (!isNew(wait.barrier)) finding.barriers.push_back(wait.barrier);
@@ -85,16 +85,6 @@ private:
         byteCount == hull.size() ? "" : llvm::formatv("{0:N} of the ", byteCount).str(), describe(hull), place);
   }
 
-  /// The nearest task whose barriers also bind `task`: itself, or one along its queue.
-  TaskId nearestWithBarriers(TaskId task, bool later) const {
-    for (int steps = 0; task != TaskId::None && steps < 1000; ++steps) {
-      if (!(later ? m_schedule.task(task).updates : m_schedule.task(task).waits).empty()) return task;
-      if (!m_schedule.queueOf(task).keepsOrder()) break;
-      task = later ? m_schedule.nextInQueue(task) : m_schedule.previousInQueue(task);
-    }
-    return TaskId::None;
-  }
-
   std::string namesOf(llvm::ArrayRef<BarrierId> barriers) const {
     const auto names = llvm::map_range(barriers.take_front(4), [&](BarrierId id) { return m_schedule.nameOf(id); });
     return llvm::join(llvm::to_vector(names), ", ") + (barriers.size() > 4 ? ", …" : "");
@@ -107,13 +97,13 @@ private:
       return "Only their queue orders them, and a DPU may start a task before the last has ended.";
     if (sameQueue && queue.order == QueueOrder::Serial)
       return "They share a queue, but the second is marked out of order and may start before the first has ended.";
-    const TaskId updater = nearestWithBarriers(first, true);
-    const TaskId waiter = nearestWithBarriers(second, false);
+    const TaskId updater = nearestWithUpdates(m_schedule, first);
+    const TaskId waiter = nearestWithWaits(m_schedule, second);
     const std::string after = updater == TaskId::None
-                                  ? "no barrier follows the first"
+                                  ? "no barrier closely follows the first"
                                   : "the first is followed by " + namesOf(m_schedule.task(updater).updates);
     const std::string before = waiter == TaskId::None
-                                   ? "the second waits for nothing"
+                                   ? "the second has no wait"
                                    : "the second comes only after " + namesOf(m_schedule.task(waiter).waits);
     return llvm::formatv("{0}: {1}, and {2}.",
                          sameQueue && queue.order == QueueOrder::Shared
@@ -156,7 +146,7 @@ void checkRaces(CheckedSchedule& checked, CheckOptions options, const std::stop_
   }
   const Conflicts conflicts = findConflicts(schedule, checked.ordering, ConflictScope::All, stop);
   if (conflicts.pairs.empty() || stop.stop_requested()) return;
-  const Mending mending(schedule, conflicts.pairs);
+  const Mending mending(schedule, checked.ordering, conflicts.pairs);
   const RaceReport report(checked, mending);
   const std::vector<Cause> causes = report.groupByCause(conflicts.pairs);
   if (options.allPairs) {

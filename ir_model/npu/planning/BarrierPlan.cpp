@@ -149,7 +149,7 @@ llvm::Expected<BarrierPlan> insertBarriers(const Schedule& schedule) {
   if (llvm::Error error = refuseUnmodelled(schedule, true)) return error;
   if (llvm::Error error = refuseDeadlock(schedule, ordering)) return error;
   const Conflicts conflicts = findConflicts(schedule, ordering, ConflictScope::Nearest);
-  TaskGraph graph = Mending(schedule, conflicts.pairs).graph();
+  TaskGraph graph = Mending(schedule, ordering, conflicts.pairs).graph();
   if (schedule.barriersPending && schedule.barriers.empty() && !graph.tasks.empty()) addFinalBarrier(graph);
   if (conflicts.pairs.empty()) return graph;
   return withIdsAsBefore(schedule, std::move(graph));

@@ -12,19 +12,57 @@ bool endsByAny(const Ordering& ordering, TaskId task, llvm::ArrayRef<TaskId> oth
   return llvm::any_of(others.take_back(horizon), [&](TaskId other) { return ordering.endsBy(task, other); });
 }
 
+/// A kernel without operands, which flushes the cache after one task and before another.
+bool isCacheKernel(const TaskGraph& graph, TaskId task) {
+  return graph.task(task).accesses.empty() && graph.queueOf(task).engine == Engine::Shave;
+}
+
+/// A cache kernel that waits for nothing though `task` waits for it, or None. It touches no bytes and so never races
+/// itself, yet it is where a wait is missing.
+TaskId strayCacheKernelBefore(const TaskGraph& graph, TaskId task) {
+  const TaskId waiter = nearestWithWaits(graph, task);
+  if (waiter == TaskId::None) return TaskId::None;
+  for (const BarrierId barrier : llvm::ArrayRef(graph.task(waiter).waits).take_front(horizon))
+    for (const TaskId producer : llvm::ArrayRef(graph.barrier(barrier).producers).take_front(horizon))
+      if (isCacheKernel(graph, producer) && graph.task(producer).waits.empty()) return producer;
+  return TaskId::None;
+}
+
+TaskId nearest(const TaskGraph& graph, TaskId task, llvm::SmallVector<BarrierId, 2> Task::* barriers,
+               TaskId (TaskGraph::*step)(TaskId, std::uint32_t) const) {
+  for (std::size_t steps = 0; task != TaskId::None && steps < horizon; ++steps) {
+    if (!(graph.task(task).*barriers).empty()) return task;
+    task = graph.queueOf(task).keepsOrder() ? (graph.*step)(task, 1) : TaskId::None;
+  }
+  return TaskId::None;
+}
+
 } // namespace
 
-Mending::Mending(const Schedule& schedule, std::span<const RacingPair> pairs)
+TaskId nearestWithWaits(const TaskGraph& graph, TaskId task) {
+  return nearest(graph, task, &Task::waits, &TaskGraph::previousInQueue);
+}
+
+TaskId nearestWithUpdates(const TaskGraph& graph, TaskId task) {
+  return nearest(graph, task, &Task::updates, &TaskGraph::nextInQueue);
+}
+
+Mending::Mending(const Schedule& schedule, const Ordering& original, std::span<const RacingPair> pairs)
     : m_graph(schedule), m_oldBarriers(schedule.barriers.size()) {
+  std::vector<Tasks> predecessors(schedule.tasks.size());
+  for (const RacingPair pair : pairs) {
+    const TaskId first = schedule.access(pair.first).task;
+    const TaskId second = schedule.access(pair.second).task;
+    const TaskId stray = strayCacheKernelBefore(schedule, second);
+    const bool liesBetween = stray != TaskId::None && original.rank(first) < original.rank(stray);
+    predecessors[indexOf(liesBetween ? stray : second)].push_back(first);
+  }
   m_ordering.emplace(m_graph, [&](Ordering& ordering, TaskId task) {
-    std::size_t count = 0;
-    while (count < pairs.size() && schedule.access(pairs[count].second).task == task) ++count;
+    Tasks& earlier = predecessors[indexOf(task)];
+    std::ranges::sort(earlier, std::greater(), [&](TaskId first) { return ordering.rank(first); });
     Tasks needed;
-    for (const RacingPair pair : llvm::reverse(pairs.first(count)))
-      if (const TaskId first = schedule.access(pair.first).task;
-          !ordering.precedes(first, task) && !endsByAny(ordering, first, needed))
-        needed.push_back(first);
-    pairs = pairs.subspan(count);
+    for (const TaskId first : earlier)
+      if (!ordering.precedes(first, task) && !endsByAny(ordering, first, needed)) needed.push_back(first);
     mend(ordering, task, std::move(needed));
   });
 }
@@ -49,15 +87,12 @@ llvm::SmallVector<BarrierId, 16> Mending::barriersAfter(llvm::ArrayRef<TaskId> t
     for (const BarrierId barrier : llvm::ArrayRef(m_graph.task(task).updates).take_back(horizon))
       if (found.size() < horizon && !llvm::is_contained(found, barrier)) found.push_back(barrier);
   };
-  for (TaskId task : tasks.take_front(horizon)) {
-    for (std::size_t step = 0; step < horizon && task != TaskId::None && m_graph.task(task).updates.empty(); ++step)
-      task = m_graph.queueOf(task).keepsOrder() ? m_graph.nextInQueue(task) : TaskId::None;
-    if (task != TaskId::None) addUpdatesOf(task);
-  }
-  // A kernel without operands flushes the cache after the task before it, so readers belong behind it too.
+  for (const TaskId task : tasks.take_front(horizon))
+    if (const TaskId updater = nearestWithUpdates(m_graph, task); updater != TaskId::None) addUpdatesOf(updater);
+  // Whoever needs a task's data belongs behind the cache kernel that follows it, too.
   for (std::size_t index = 0; index < found.size(); ++index)
     for (const TaskId consumer : llvm::ArrayRef(m_graph.barrier(found[index]).consumers).take_front(horizon))
-      if (m_graph.task(consumer).accesses.empty() && m_graph.queueOf(consumer).engine == Engine::Shave)
+      if (isCacheKernel(m_graph, consumer))
         addUpdatesOf(consumer);
   return found;
 }

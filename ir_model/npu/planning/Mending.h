@@ -5,11 +5,15 @@
 
 namespace irscope::npu {
 
+/// The task itself or the nearest before it in a queue that keeps order, whose waits bind it too. None if none is near.
+TaskId nearestWithWaits(const TaskGraph& graph, TaskId task);
+/// Likewise the nearest after it, whose updates vouch for it too.
+TaskId nearestWithUpdates(const TaskGraph& graph, TaskId task);
+
 /// A schedule's graph with the waits and barriers added that order some racing pairs. New barriers follow the old.
 class Mending {
 public:
-  /// `pairs` are sorted as Conflicts::pairs are.
-  Mending(const Schedule& schedule, std::span<const RacingPair> pairs);
+  Mending(const Schedule& schedule, const Ordering& original, std::span<const RacingPair> pairs);
   Mending(const Mending&) = delete;
 
   const TaskGraph& graph() const { return m_graph; }

@@ -6,6 +6,8 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <set>
+
 namespace irscope::npu {
 namespace {
 
@@ -113,6 +115,14 @@ void readArchitecture(const Snapshot& snapshot, OpId module, Declarations& decla
   }
 }
 
+/// Whether ports have two queues, if that is the same on every bundled chip that has the declared tiles and CMX.
+std::optional<bool> impliedDmaChannels(const Target& declared) {
+  std::set<std::optional<bool>> answers;
+  for (const Target& chip : bundledTargets())
+    if (declared.tiles <= chip.tiles && declared.cmxBytes <= chip.cmxBytes) answers.insert(chip.dmaChannels);
+  return answers.size() == 1 ? *answers.begin() : std::nullopt;
+}
+
 } // namespace
 
 Declarations declarationsAt(const Snapshot& snapshot, OpId op) {
@@ -140,6 +150,7 @@ Target Declarations::resolve(const Target& fallback) const {
   resolved.name = defaults->name;
   resolved.architecture = defaults->architecture;
   fillUnknown(resolved, *defaults);
+  if (!resolved.dmaChannels && resolved.architecture.empty()) resolved.dmaChannels = impliedDmaChannels(target);
   if (!target.dmaPorts && target.tiles && resolved.dmaPorts)
     resolved.dmaPorts = std::min(resolved.dmaPorts, target.tiles);
   return resolved;
