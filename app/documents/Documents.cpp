@@ -174,7 +174,10 @@ void Documents::offerFiles() {
                             [this, path = entry.path] { open({path}); });
 }
 
-bool Documents::hasUnsavedNotes() const { return m_session.notebook().annotations() != m_savedAnnotations; }
+bool Documents::hasUnsavedNotes() const {
+  const std::vector<Annotation> annotations = m_session.notebook().lastingAnnotations();
+  return !std::ranges::is_permutation(annotations, m_savedAnnotations);
+}
 
 void Documents::updateUnsavedState() {
   const QString& shown = m_workspacePath.isEmpty() ? m_openedPath : m_workspacePath;
@@ -196,20 +199,23 @@ bool Documents::mayDiscard(const std::function<void()>& afterSaving) {
       QMessageBox::warning(m_workbench.window(), "Unsaved Notes", "Save your notes in a workspace first?",
                            QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
   if (choice == QMessageBox::Save) save(false, false, afterSaving);
-  if (choice == QMessageBox::Discard) m_session.notebook().edit("Discard Notes", m_savedAnnotations);
+  if (choice == QMessageBox::Discard) {
+    m_session.endDetour(m_session.currentStep());
+    m_session.notebook().edit("Discard Notes", m_savedAnnotations);
+  }
   return choice == QMessageBox::Discard;
 }
 
 Workspace Documents::currentWorkspace() const {
-  Workspace workspace{.trace = m_session.trace(),
+  Workspace workspace{.trace = m_session.lastingTrace(),
                       .inputPath = QFile::encodeName(m_session.path()).toStdString(),
                       .step = m_session.currentStep(),
                       .target = m_session.target().toStdString(),
-                      .annotations = m_session.notebook().annotations()};
+                      .annotations = m_session.notebook().lastingAnnotations()};
   if (workspace.trace == m_openedTrace.lock()) workspace.log = m_log;
   const Frame& frame = m_session.frame();
   if (const auto ops = m_session.selectedOn(Side::After);
-      !ops.empty() && !frame.isComparison && frame.step == workspace.step)
+      !ops.empty() && workspace.trace == m_session.trace() && !frame.isComparison && frame.step == workspace.step)
     workspace.selected = OpAnchor::of(*frame.after, ops.front());
   QJsonObject features;
   for (const auto& [key, state] : m_savedStates) features[key] = state.save();

@@ -22,6 +22,12 @@ public:
   /// The steps after `last` are gone. What was written about them becomes notes on `last`, so that nothing is lost.
   void dropStepsAfter(StepId last);
 
+  /// Sets aside the annotations after `lastShared`, while other steps stand in their place.
+  void beginDetour(StepId lastShared);
+  void endDetour();
+  /// What endDetour() would leave; the same as annotations() at other times.
+  std::vector<Annotation> lastingAnnotations() const;
+
 Q_SIGNALS:
   void changed();
 
@@ -30,6 +36,8 @@ private:
 
   std::vector<Annotation> m_annotations;
   QUndoStack m_history;
+  std::optional<StepId> m_detourAfter;
+  std::vector<Annotation> m_setAside;
 };
 
 } // namespace irscope

@@ -34,6 +34,8 @@ bool haveSameText(const SnapshotPtr& a, const SnapshotPtr& b) {
 
 struct Session::State {
   TracePtr trace;
+  TracePtr waitingTrace;
+  StepId detourAfter = StepId::Input;
   std::shared_ptr<const Lineage> lineage;
   QString path;
   QString target;
@@ -81,6 +83,8 @@ std::vector<OpId> Session::selectedOn(Side side) const {
 }
 
 void Session::setTrace(TracePtr trace, const QString& path, StepId step) {
+  m_state->waitingTrace.reset();
+  m_state->notebook.endDetour();
   m_state->path = path;
   m_state->picked.clear();
   m_state->trace = std::move(trace);
@@ -96,6 +100,28 @@ void Session::setTrace(TracePtr trace, const QString& path, StepId step) {
 }
 
 void Session::continueWith(TracePtr trace, StepId lastShared, StepId step) {
+  notebook().endDetour();
+  notebook().dropStepsAfter(lastShared);
+  const bool wasOnDetour = std::exchange(m_state->waitingTrace, nullptr) != nullptr;
+  switchTrace(std::move(trace), wasOnDetour ? std::min(lastShared, m_state->detourAfter) : lastShared, step);
+}
+
+void Session::beginDetour(TracePtr trace, StepId lastShared, StepId step) {
+  m_state->waitingTrace = lastingTrace();
+  m_state->detourAfter = lastShared;
+  notebook().beginDetour(lastShared);
+  switchTrace(std::move(trace), lastShared, step);
+}
+
+void Session::endDetour(StepId step) {
+  if (!m_state->waitingTrace) return;
+  notebook().endDetour();
+  switchTrace(std::exchange(m_state->waitingTrace, nullptr), m_state->detourAfter, step);
+}
+
+const TracePtr& Session::lastingTrace() const { return m_state->waitingTrace ? m_state->waitingTrace : trace(); }
+
+void Session::switchTrace(TracePtr trace, StepId lastShared, StepId step) {
   m_state->trace = std::move(trace);
   m_state->lineage = Lineage::of(m_state->trace);
   m_state->currentStep = std::min(m_state->currentStep, lastShared);
@@ -105,7 +131,8 @@ void Session::continueWith(TracePtr trace, StepId lastShared, StepId step) {
     m_state->frame.step = lastShared;
     m_state->frame.isComparison = true;
   }
-  m_state->notebook.dropStepsAfter(lastShared);
+  m_state->selectionJob.cancel();
+  placeNotes();
   Q_EMIT traceReplaced();
   goTo(step);
 }

@@ -78,6 +78,12 @@ public:
   /// Shows another trace of the same work, such as a live run of the open file. It shares its steps up to
   /// `lastShared` with the present one, and notes on those stay.
   void continueWith(TracePtr trace, StepId lastShared, StepId step);
+  /// Like continueWith(), but only for a while, as for the rewrites of one pass. The present trace and its notes wait
+  /// for endDetour(), which continueWith() and setTrace() imply.
+  void beginDetour(TracePtr trace, StepId lastShared, StepId step);
+  void endDetour(StepId step);
+  /// The trace that waits during a detour, and otherwise trace().
+  const TracePtr& lastingTrace() const;
   /// Tells the panes that the trace has more steps, or knows more about those it has.
   void traceGrew();
   /// Moves to a step. Unless told what to select there, the selection follows its ops.
@@ -118,6 +124,7 @@ private:
   /// Says what to select once a frame is read; nothing means that the selection follows its ops.
   using Picker = std::function<std::optional<Selection>(const Frame&)>;
 
+  void switchTrace(TracePtr trace, StepId lastShared, StepId step);
   void moveTo(StepId step, const Picker& pick);
   void load(Frame frame, const Compared& before, const Compared& after, const Picker& pick);
   void show(Frame frame, std::optional<Selection> selection);
