@@ -1,5 +1,6 @@
 #include "pass_runner/worker/Registration.h"
 
+#include "pass_runner/passes/Passes.h"
 #include "pass_runner/passes/import/ImportIe.h"
 
 #include <mlir/InitAllDialects.h>
@@ -15,6 +16,7 @@ void registerDialects(mlir::DialectRegistry& registry) {
 
 void registerPasses() {
   mlir::registerAllPasses();
+  registerNpuPasses();
   registerImportPass();
 }
 
