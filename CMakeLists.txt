@@ -58,6 +58,7 @@ add_subdirectory(ir_model)
 add_subdirectory(pass_runner)
 add_subdirectory(views)
 add_subdirectory(app)
+add_subdirectory(resources)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)
