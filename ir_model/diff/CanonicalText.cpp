@@ -1,5 +1,6 @@
 #include "ir_model/diff/CanonicalText.h"
 
+#include "ir_model/reader/mlir/Lookahead.h"
 #include "ir_model/syntax/Fragments.h"
 #include "ir_model/syntax/Lexer.h"
 
@@ -18,7 +19,7 @@ constexpr std::uint64_t maxSpelledOut = 512;
 
 // What stands in for text that a diff is blind to.
 constexpr Hash useMark = 0x75736521, successorMark = 0x73756321, definitionMark = 0x64656621, regionMark = 0x72656721;
-constexpr Hash locationMark = 0x6c6f6321;
+constexpr Hash locationMark = 0x6c6f6321, droppedMark = 0x6e6f6e65;
 
 /// The names that alias nodes refer to, as a graph for llvm::scc_iterator.
 struct ReferenceNode {
@@ -119,13 +120,6 @@ struct CanonicalText::AliasNode : ReferenceNode {
   Digest digest;
 
   Context context() const { return {Locations::Kept, isLocation}; }
-};
-
-/// A stretch of an op's own text.
-struct CanonicalText::Part {
-  ByteRange range;
-  Hash mark = 0;        ///< What stands in for the text; 0 if the text itself counts.
-  std::uint32_t id = 0; ///< The value or block referred to.
 };
 
 CanonicalText::CanonicalText(const Snapshot& snapshot, llvm::StringMap<Hash> changedResources)
@@ -250,16 +244,45 @@ void CanonicalText::resolveCycle(std::span<AliasNode* const> members) {
   }
 }
 
-void CanonicalText::splitOwnText(OpId id, Locations locations, llvm::SmallVectorImpl<Part>& parts) const {
+/// Under -mlir-pretty-debuginfo the location of an argument is written bare, after its type.
+void CanonicalText::markArguments(const Block& block, std::uint32_t end, Locations locations, Parts& marks) const {
+  const std::string_view ownerLocation = m_snapshot.locationText(m_snapshot.region(block.region).owner);
+  const bool isPretty = !m_isLlvm && !ownerLocation.empty() && !ownerLocation.starts_with("loc");
+  for (const ValueId argument : block.arguments) {
+    const ByteRange name = m_snapshot.value(argument).name;
+    marks.push_back({name, definitionMark});
+    if (!isPretty || locations == Locations::Kept || name.end > end) continue;
+    Lexer lexer(m_snapshot.text({name.end, end}));
+    for (Token token = lexer.peek(); token && token.kind != TokenKind::Close && token.text != "," && token.text != "=";
+         token = lexer.peek())
+      if (lexer.next().kind == TokenKind::Open) lexer.skipGroup();
+    const char* const declarationEnd = lexer.rest().data();
+    if (const char* location = findPrettyLocation({m_snapshot.text(name).end(), declarationEnd}))
+      marks.push_back({m_snapshot.source().rangeOf({location, declarationEnd}), droppedMark});
+  }
+}
+
+CanonicalText::Parts CanonicalText::splitAt(ByteRange whole, std::span<const Part> marks) {
+  Parts parts;
+  std::uint32_t at = whole.begin;
+  for (const Part& mark : marks) {
+    if (mark.range.begin < at || mark.range.end > whole.end) continue;
+    parts.push_back({{at, mark.range.begin}});
+    if (mark.mark != droppedMark) parts.push_back(mark);
+    at = mark.range.end;
+  }
+  parts.push_back({{at, std::max(at, whole.end)}});
+  return parts;
+}
+
+CanonicalText::Parts CanonicalText::partsOf(OpId id, Locations locations) const {
   const Op& op = m_snapshot.op(id);
   // In LLVM IR, words such as `tail` and the name of a global may stand before the name of the op.
   const ByteRange own{m_isLlvm || op.damaged ? op.text.begin : op.nameText.end,
                       locations == Locations::Kept || op.damaged ? op.text.end : op.locationBegin};
-  llvm::SmallVector<Part, 16> marks;
-  const auto markDefinitions = [&](IdRange<ValueId> values) {
-    for (const ValueId value : values) marks.push_back({m_snapshot.value(value).name, definitionMark});
-  };
-  if (own.begin < op.nameText.begin) markDefinitions(op.results);
+  Parts marks;
+  if (own.begin < op.nameText.begin)
+    for (const ValueId result : op.results) marks.push_back({m_snapshot.value(result).name, definitionMark});
   for (const UseId useId : op.uses) {
     const Use& use = m_snapshot.use(useId);
     marks.push_back(
@@ -271,25 +294,20 @@ void CanonicalText::splitOwnText(OpId id, Locations locations, llvm::SmallVector
     const Region& region = m_snapshot.region(regionId);
     marks.push_back({region.text, regionMark});
     if (region.entry != BlockId::None && m_snapshot.block(region.entry).header.empty())
-      markDefinitions(m_snapshot.block(region.entry).arguments);
+      markArguments(m_snapshot.block(region.entry), region.text.begin, locations, marks);
   }
   if (marks.size() > op.uses.size()) std::ranges::sort(marks, {}, [](const Part& part) { return part.range.begin; });
-
-  std::uint32_t at = own.begin;
-  for (const Part& mark : marks) {
-    if (mark.range.begin < at || mark.range.end > own.end) continue;
-    parts.push_back({{at, mark.range.begin}});
-    parts.push_back(mark);
-    at = mark.range.end;
-  }
-  parts.push_back({{at, std::max(at, own.end)}});
+  return splitAt(own, marks);
 }
 
-ByteRange CanonicalText::headerText(BlockId id) const {
+CanonicalText::Parts CanonicalText::partsOf(BlockId id, Locations locations) const {
   const Block& block = m_snapshot.block(id);
-  if (block.header.empty()) return {};
-  const ByteRange text{std::max(block.label.end, block.header.begin), block.header.end};
-  return {text.begin, m_snapshot.text(text).ends_with(':') ? text.end - 1 : text.end};
+  if (block.header.empty()) return {Part()};
+  ByteRange text{std::max(block.label.end, block.header.begin), block.header.end};
+  if (m_snapshot.text(text).ends_with(':')) --text.end;
+  Parts marks;
+  markArguments(block, text.end, locations, marks);
+  return splitAt(text, marks);
 }
 
 CanonicalText::Context CanonicalText::contextOf(OpId op, Locations locations) const {
@@ -313,16 +331,13 @@ Hash CanonicalText::hashText(std::span<const Part> parts, Context context) {
 }
 
 Hash CanonicalText::shape(OpId id, Locations locations) {
-  llvm::SmallVector<Part, 32> parts;
-  splitOwnText(id, locations, parts);
   const Op& op = m_snapshot.op(id);
   const Hash counts = mix(op.results.size(), std::uint64_t{op.uses.size()} << 32 | op.regions.size());
-  return mix(mix(name(id), counts), hashText(parts, contextOf(id, locations)));
+  return mix(mix(name(id), counts), hashText(partsOf(id, locations), contextOf(id, locations)));
 }
 
 Hash CanonicalText::header(BlockId block, Locations locations) {
-  const Part part{headerText(block)};
-  return mix(m_snapshot.block(block).arguments.size(), hashText({&part, 1}, {locations, false, false}));
+  return mix(m_snapshot.block(block).arguments.size(), hashText(partsOf(block, locations), {locations}));
 }
 
 Hash CanonicalText::location(OpId op) {
@@ -369,9 +384,7 @@ void CanonicalText::appendAtoms(OpId id, Locations locations, References referen
     const ByteRange results{op.text.begin, m_snapshot.value(op.results[op.results.size() - 1]).name.end};
     atoms.push_back({mix(definitionMark, op.results.size()), results});
   }
-  llvm::SmallVector<Part, 32> parts;
-  splitOwnText(id, locations, parts);
-  for (const Part& part : parts) {
+  for (const Part& part : partsOf(id, locations)) {
     switch (part.mark) {
     case 0: appendAtoms(m_snapshot.text(part.range), contextOf(id, locations), std::nullopt, atoms); break;
     case useMark: atoms.push_back({mix(useMark, references.value(idAt<ValueId>(part.id))), part.range}); break;
@@ -387,7 +400,9 @@ void CanonicalText::appendAtoms(OpId id, Locations locations, References referen
 }
 
 void CanonicalText::appendAtoms(BlockId block, Locations locations, std::vector<Atom>& atoms) {
-  appendAtoms(m_snapshot.text(headerText(block)), {locations, false, false}, std::nullopt, atoms);
+  for (const Part& part : partsOf(block, locations))
+    part.mark ? atoms.push_back({part.mark, part.range})
+              : appendAtoms(m_snapshot.text(part.range), {locations}, std::nullopt, atoms);
 }
 
 } // namespace irscope

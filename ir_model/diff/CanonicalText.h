@@ -48,10 +48,18 @@ private:
   struct Context;
   struct Digest;
   struct AliasNode;
-  struct Part;
+  /// A stretch of an op's own text, or of a block's header.
+  struct Part {
+    ByteRange range;
+    Hash mark = 0;        ///< What stands in for the text; 0 if the text itself counts.
+    std::uint32_t id = 0; ///< The value or block referred to.
+  };
+  using Parts = llvm::SmallVector<Part, 32>;
 
-  void splitOwnText(OpId op, Locations locations, llvm::SmallVectorImpl<Part>& parts) const;
-  ByteRange headerText(BlockId block) const;
+  void markArguments(const Block& block, std::uint32_t end, Locations locations, Parts& marks) const;
+  static Parts splitAt(ByteRange whole, std::span<const Part> marks);
+  Parts partsOf(OpId op, Locations locations) const;
+  Parts partsOf(BlockId block, Locations locations) const;
   Context contextOf(OpId op, Locations locations) const;
   Hash hashText(std::span<const Part> parts, Context context);
 

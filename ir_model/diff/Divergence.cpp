@@ -34,6 +34,8 @@ struct Scopes {
   Scopes(const Trace& trace, bool byArgument) {
     for (std::uint32_t index = 1; index <= trace.stepCount(); ++index) {
       const Step step = trace.step(idAt<StepId>(index));
+      // What a nested pass did shows in the pass around it, and logs differ in how much they can tell of it.
+      if (step.depth > 0) continue;
       const PassRun run{idAt<StepId>(index), hashOf(byArgument && !step.argument.empty() ? step.argument : step.pass),
                         step.changed != false || step.failed, step.failed};
       const bool isFragment = step.coverage == Coverage::Fragment;
@@ -102,9 +104,13 @@ public:
     return std::nullopt;
   }
 
-  std::optional<Divergence> compareEnds() {
-    if (agree({m_a.lastStep()}, {m_b.lastStep()})) return std::nullopt;
-    return withDiff({m_a.lastStep(), m_b.lastStep(), Divergence::Cause::OtherPasses});
+  /// Finds what no scope of both runs accounts for, such as a function that only one of them has.
+  std::optional<Divergence> compareEnds() const {
+    const Divergence ends = withDiff({m_a.lastStep(), m_b.lastStep(), Divergence::Cause::OtherPasses});
+    // A module that is pieced together from its functions has them in the order in which threads got to them.
+    if (!ends.diff || (ends.diff->counts().total() == ends.diff->counts().moved && ends.diff->textChanges().empty()))
+      return std::nullopt;
+    return ends;
   }
 
 private:
