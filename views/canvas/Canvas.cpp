@@ -46,20 +46,21 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
 }
 
 void Canvas::setPicture(PicturePtr picture, View view) {
-  const bool keep = view == View::Keep && m_picture && picture && m_picture->zoom() == picture->zoom() && !m_atHome;
+  const bool keep = view == View::Keep && (!m_atHome || (m_picture && picture && m_picture->bounds() == picture->bounds()));
+  const bool wasAtHome = m_atHome;
   m_picture = std::move(picture);
   m_message.clear();
  m_remarks.clear();
   m_thumbnail = {};
   setAccessibleDescription({});
-  if (keep)
-    panBy({});
-  else
-    goHome();
+  if (!keep) return goHome();
+ panBy({});
+ m_atHome = wasAtHome;
+ update();
 }
 
 void Canvas::setMessage(const QString& message) {
-  setPicture(nullptr);
+  setPicture(nullptr, View::Keep);
   m_message = message;
   setAccessibleDescription(message);
 }

@@ -26,21 +26,6 @@ constexpr double overviewWidth = 1500;
 const TextStyle titleStyle{.size = 17, .bold = true};
 const TextStyle factStyle{.size = 12};
 
-QRectF partOf(const Sheet& sheet) {
-  const QRectF part = sheet.part.value_or(sheet.picture->home()).intersected(sheet.picture->bounds());
-  return part.isEmpty() ? sheet.picture->bounds() : part;
-}
-
-/// The pixels that the part gets: its natural size, if that is within reason.
-QSizeF plotSizeOf(const Sheet& sheet) {
-  const QSizeF natural = sheet.picture->naturalSize(partOf(sheet)).expandedTo({1, 1});
-  if (sheet.picture->zoom() == Zoom::Uniform)
-    return natural * std::min({1.0, maxGraphSide / std::max(natural.width(), natural.height()),
-                               std::sqrt(maxGraphArea / (natural.width() * natural.height()))});
-  return {natural.width() > maxChartSize.width() ? overviewWidth : natural.width(),
-          std::min(natural.height(), maxChartSize.height())};
-}
-
 /// Where everything goes on the page.
 class Page {
 public:
@@ -172,6 +157,20 @@ QByteArray renderPdf(const Page& page, const QString& title, const Theme& theme)
 }
 
 } // namespace
+
+QRectF partOf(const Sheet& sheet) {
+  const QRectF part = sheet.part.value_or(sheet.picture->home()).intersected(sheet.picture->bounds());
+  return part.isEmpty() ? sheet.picture->bounds() : part;
+}
+
+QSizeF plotSizeOf(const Sheet& sheet) {
+  const QSizeF natural = sheet.picture->naturalSize(partOf(sheet)).expandedTo({1, 1});
+  if (sheet.picture->zoom() == Zoom::Uniform)
+    return natural * std::min({1.0, maxGraphSide / std::max(natural.width(), natural.height()),
+                               std::sqrt(maxGraphArea / (natural.width() * natural.height()))});
+  return {natural.width() > maxChartSize.width() ? overviewWidth : natural.width(),
+          std::min(natural.height(), maxChartSize.height())};
+}
 
 llvm::Expected<ExportFormat> formatOf(const QString& path) {
   const QString suffix = QFileInfo(path).suffix().toLower();

@@ -15,6 +15,11 @@ struct Sheet {
   std::function<QString(const Subject&)> link;
 };
 
+/// The part of the scene that is exported.
+QRectF partOf(const Sheet& sheet);
+/// The pixels that the part gets: its natural size, if that is within reason.
+QSizeF plotSizeOf(const Sheet& sheet);
+
 enum class ExportFormat : std::uint8_t { Svg, Png, Pdf, Dot };
 
 /// The format that a file's extension names.

@@ -1,7 +1,286 @@
 #include "app/features/Features.h"
+#include "app/features/schedule/FindingPicture.h"
+#include "app/features/schedule/SchedulePane.h"
+#include "app/session/Session.h"
+#include "app/window/Workbench.h"
+#include "views/schedule/BufferTable.h"
+#include "views/support/Strings.h"
 
 namespace irscope {
+namespace {
 
-void installSchedule(Workbench&) {}
+class BarrierPane final : public SchedulePane {
+public:
+  explicit BarrierPane(Workbench& workbench);
+
+  void showFinding(Side side, npu::CheckedSchedulePtr schedule, const npu::Finding& finding);
+
+private:
+  enum Layout : std::uint8_t { Lanes, Graphviz, Finding };
+
+  Painter painter() override;
+  void selectionChanged() override;
+  void drawn(Side side, const Sheet& sheet) override;
+  void dropFinding();
+
+  QComboBox* m_layout;
+  QToolButton* m_longestChain;
+  std::array<std::vector<OpId>, 2> m_focus; ///< By side: what the graph of a large schedule is drawn around.
+  bool m_refocus = true;
+  npu::CheckedSchedulePtr m_findingSchedule;
+  npu::Finding m_finding;
+};
+
+BarrierPane::BarrierPane(Workbench& workbench)
+    : SchedulePane(workbench, "barriers", "Barriers", "Barrier Graph"),
+      m_layout(addChoice("layout", "Layout: queue lanes, or a Graphviz graph", {"Lanes", "Graph"})),
+      m_longestChain(addToggle("longestChain", "Longest chain", "Mark the longest path through barriers and queues")) {
+  connect(m_layout, &QComboBox::currentIndexChanged, this, [this] {
+    m_refocus = true;
+    redraw(Canvas::View::Reset);
+  });
+  connect(m_longestChain, &QToolButton::toggled, this, [this] { redraw(Canvas::View::Keep); });
+  connect(&m_session, &Session::frameChanged, this, &BarrierPane::dropFinding);
+  connect(&m_session, &Session::targetChanged, this, &BarrierPane::dropFinding);
+  for (const Side side : {Side::Before, Side::After})
+    connect(&canvasOn(side), &Canvas::activated, this, [this, side] {
+      if (m_layout->currentIndex() == Lanes) return canvasOn(side).zoomToSelection();
+      m_refocus = true;
+      redraw(Canvas::View::Reset);
+    });
+}
+
+void BarrierPane::showFinding(Side side, npu::CheckedSchedulePtr schedule, const npu::Finding& finding) {
+  m_findingSchedule = std::move(schedule);
+  m_finding = finding;
+  if (m_layout->count() == Finding) m_layout->addItem("Finding");
+  m_layout->setCurrentIndex(Finding);
+  turnTo(side);
+  m_session.select({side, finding.ops});
+  redraw(Canvas::View::Reset);
+}
+
+void BarrierPane::dropFinding() {
+  if (m_layout->currentIndex() == Finding) m_layout->setCurrentIndex(Lanes);
+  m_layout->removeItem(Finding);
+  m_findingSchedule.reset();
+  m_refocus = true;
+}
+
+SchedulePane::Painter BarrierPane::painter() {
+  if (std::exchange(m_refocus, false)) m_focus = {m_session.selectedOn(Side::Before), m_session.selectedOn(Side::After)};
+  const BarrierOptions common{m_layout->currentIndex() == Lanes ? BarrierLayout::Lanes : BarrierLayout::Graph,
+                              width() > height() ? Graph::Direction::Right : Graph::Direction::Down, m_longestChain->isChecked()};
+  return [common, focus = m_focus, finding = m_finding, itsSchedule = m_layout->currentIndex() == Finding ? m_findingSchedule : nullptr](
+             const ScheduleView& view, const std::stop_token& stop) {
+    if (itsSchedule && itsSchedule->schedule.snapshot == view.index->schedule.snapshot) {
+      const ScheduleIndexPtr index = itsSchedule == view.index->checked ? view.index : std::make_shared<const ScheduleIndex>(itsSchedule);
+      return findingSheet({index, view.side}, finding, common.direction, stop);
+    }
+    BarrierOptions options = common;
+    options.focus = focus[indexOf(view.side)];
+    return barrierSheet(view, options, stop);
+  };
+}
+
+void BarrierPane::selectionChanged() {
+  // A graph stays as it is while the user looks around in it, and moves on when something outside it is selected.
+  const Subject picked{m_session.selection().side, m_session.selection().first()};
+  const ScheduleIndexPtr& index = scheduleOn(picked.side);
+  const PicturePtr& picture = canvasOn(picked.side).picture();
+  const bool isOutside = picked.op != OpId::None && index && picture && !picture->locate(picked) &&
+                         (index->schedule.taskAt(picked.op) != npu::TaskId::None || index->schedule.barrierAt(picked.op) != npu::BarrierId::None);
+  if (isOutside && m_layout->currentIndex() == Finding) m_layout->setCurrentIndex(Lanes);
+  m_refocus |= isOutside;
+  redraw(isOutside ? Canvas::View::Reset : Canvas::View::Keep);
+}
+
+void BarrierPane::drawn(Side side, const Sheet& sheet) {
+  if (m_layout->currentIndex() == Finding) canvasOn(side).setRemarks(sheet.marks.notes);
+}
+
+class MemoryPane final : public SchedulePane {
+public:
+  explicit MemoryPane(Workbench& workbench);
+
+private:
+  Painter painter() override;
+  void scheduleChanged() override;
+  void selectionChanged() override;
+  void addTable();
+  void fillTable();
+  void selectInTable();
+  void describePoint(Side side, std::optional<QPointF> point);
+  QString chosenMemory() const { return m_memory->currentIndex() > 0 ? m_memory->currentText() : QString(); }
+
+  QComboBox* m_memory;
+  QComboBox* m_colouring;
+  QToolButton* m_tableToggle;
+  QTableView* m_table = new QTableView;
+  BufferTable* m_buffers = new BufferTable(this);
+  bool m_followingSelection = false;
+  LatestJob m_describing;
+};
+
+MemoryPane::MemoryPane(Workbench& workbench)
+    : SchedulePane(workbench, "cmx", "CMX", "CMX Map"), m_memory(addChoice("memory", "Memory", {"All tiles"})),
+      m_colouring(addChoice("colouring", "Colour of buffers", {"By engine", "By layer"})),
+      m_tableToggle(addToggle("showTable", "Table", "List the buffers in a sortable table")) {
+  addTable();
+  connect(m_memory, &QComboBox::currentIndexChanged, this, [this] {
+    fillTable();
+    redraw(Canvas::View::Reset);
+  });
+  connect(m_colouring, &QComboBox::currentIndexChanged, this, [this] { redraw(Canvas::View::Keep); });
+  for (const Side side : {Side::Before, Side::After}) {
+    Canvas& canvas = canvasOn(side);
+    connect(&canvas, &Canvas::activated, &canvas, &Canvas::zoomToSelection);
+    connect(&canvas, &Canvas::hovered, this, [this, side](std::optional<QPointF> point) { describePoint(side, point); });
+    // For those who have no pointer to rest on the map.
+    connect(&canvas, &Canvas::picked, this, [this, side](const Pick& pick) {
+      const PicturePtr& picture = canvasOn(side).picture();
+      if (const std::optional<QRectF> place = picture && !underMouse() ? picture->locate(pick.subject) : std::nullopt)
+        describePoint(side, QPointF(place->left(), place->center().y()));
+    });
+  }
+}
+
+void MemoryPane::addTable() {
+  m_table->setObjectName("cmx.table");
+  m_table->setAccessibleName("Buffers");
+  m_table->setModel(m_buffers);
+  m_table->setSelectionBehavior(QAbstractItemView::SelectRows);
+  m_table->setSelectionMode(QAbstractItemView::SingleSelection);
+  m_table->setTabKeyNavigation(false);
+  m_table->setShowGrid(false);
+  m_table->setWordWrap(false);
+  m_table->verticalHeader()->hide();
+  m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
+  m_table->horizontalHeader()->setResizeContentsPrecision(50);
+  m_table->horizontalHeader()->setMaximumSectionSize(180);
+  m_table->horizontalHeader()->setHighlightSections(false);
+  m_table->sortByColumn(BufferTable::From, Qt::AscendingOrder);
+  m_table->setSortingEnabled(true);
+  m_splitter->addWidget(m_table);
+  m_splitter->setStretchFactor(2, 1);
+  m_table->hide();
+
+  // A header cannot take the keyboard, so Enter sorts by the current column.
+  connect(new QShortcut(Qt::Key_Return, m_table, nullptr, nullptr, Qt::WidgetShortcut), &QShortcut::activated, this, [this] {
+    const QHeaderView& header = *m_table->horizontalHeader();
+    const int column = m_table->currentIndex().isValid() ? m_table->currentIndex().column() : header.sortIndicatorSection();
+    const bool again = header.sortIndicatorSection() == column && header.sortIndicatorOrder() == Qt::AscendingOrder;
+    m_table->sortByColumn(column, again ? Qt::DescendingOrder : Qt::AscendingOrder);
+  });
+  connect(m_tableToggle, &QToolButton::toggled, this, [this](bool shown) {
+    m_table->setVisible(shown);
+    m_splitter->setSizes({width(), width(), width()});
+    fillTable();
+  });
+  connect(m_buffers, &QAbstractItemModel::modelReset, this, [this] {
+    m_table->resizeColumnsToContents();
+    selectInTable();
+  });
+  connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& rows) {
+    if (rows.empty() || m_followingSelection) return;
+    const ScheduleIndex& index = *scheduleOn(leadingSide());
+    const npu::BufferId buffer = m_buffers->bufferAt(rows.front().top());
+    Selection selection{leadingSide(), {index.schedule.buffer(buffer).op}};
+    llvm::append_range(selection.ops, index.userOpsOf({&buffer, 1}));
+    m_session.select(std::move(selection));
+  });
+}
+
+void MemoryPane::fillTable() {
+  m_buffers->setSchedule(m_tableToggle->isChecked() ? scheduleOn(leadingSide()) : nullptr, chosenMemory());
+}
+
+void MemoryPane::selectInTable() {
+  const std::vector<OpId> ops = m_buffers->rowCount() == 0 ? std::vector<OpId>() : m_session.selectedOn(leadingSide());
+  const int row = ops.empty() ? -1 : m_buffers->rowOf(ops.front());
+  const QScopedValueRollback following(m_followingSelection, true);
+  if (row < 0) return m_table->clearSelection();
+  const QModelIndex current = m_table->currentIndex();
+  // The pieces of a distributed buffer have a row each, and the user may be on any of them.
+  if (current.isValid() && m_table->selectionModel()->isSelected(current) &&
+      scheduleOn(leadingSide())->schedule.buffer(m_buffers->bufferAt(current.row())).op == ops.front())
+    return;
+  m_table->setCurrentIndex(m_buffers->index(row, m_table->horizontalHeader()->sortIndicatorSection()));
+}
+
+void MemoryPane::selectionChanged() {
+  // The map paints the selection itself; only the findings that an export carries depend on it.
+  redraw(Canvas::View::Keep);
+  selectInTable();
+}
+
+void MemoryPane::scheduleChanged() {
+  m_describing.cancel();
+  if (const ScheduleIndexPtr& index = scheduleOn(leadingSide())) {
+    const QSignalBlocker quietly(m_memory);
+    const QString chosen = chosenMemory();
+    const QStringList names = memoryNames(index->schedule);
+    m_memory->clear();
+    m_memory->addItem(names.filter("CMX").empty() ? "All" : "All tiles");
+    m_memory->addItems(names);
+    m_memory->setCurrentIndex(std::max(m_memory->findText(chosen), 0));
+  }
+  fillTable();
+}
+
+SchedulePane::Painter MemoryPane::painter() {
+  const MemoryOptions options{chosenMemory(), static_cast<Colouring>(m_colouring->currentIndex())};
+  return [options](const ScheduleView& view, const std::stop_token&) { return memorySheet(view, options); };
+}
+
+void MemoryPane::describePoint(Side side, std::optional<QPointF> point) {
+  const auto map = std::static_pointer_cast<const MemoryLayout>(canvasOn(side).picture());
+  m_describing.cancel();
+  if (!map || !point) return setStatus({});
+  m_describing.start([map, point](const std::stop_token&) { return map->describePoint(*point); },
+                     [this](const QString& text) { setStatus(text); });
+}
+
+/// Writes the schedule that a pane shows as trace events.
+class ChromeTraceExport : public QObject {
+public:
+  ChromeTraceExport(Workbench& workbench, const SchedulePane& pane) : QObject(workbench.window()), m_workbench(workbench), m_pane(pane) {}
+
+  void ask() {
+    const ScheduleIndexPtr index = m_pane.scheduleOn(m_pane.leadingSide());
+    if (!index) return m_workbench.session().report(Severity::Error, QString("Cannot export: ") + noScheduleMessage);
+    auto* dialog = new QFileDialog(m_workbench.window(), "Export Chrome Trace", {}, "Chrome trace, for Perfetto (*.json)");
+    dialog->setObjectName("exportDialog");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("json");
+    dialog->selectFile("schedule-trace.json");
+    connect(dialog, &QFileDialog::fileSelected, this, [this, index](const QString& path) {
+      m_writing.start([index, path](const std::stop_token&) { return llvm::toString(writeFile(path, chromeTrace(*index))); },
+                      [this](const std::string& error) {
+                        if (!error.empty()) m_workbench.session().report(Severity::Error, "Cannot export: " + toQString(error));
+                      });
+    });
+    dialog->open();
+  }
+
+private:
+  Workbench& m_workbench;
+  const SchedulePane& m_pane;
+  LatestJob m_writing;
+};
+
+} // namespace
+
+void showFindingPicture(Workbench& workbench, Side side, npu::CheckedSchedulePtr schedule, const npu::Finding& finding) {
+  static_cast<BarrierPane*>(workbench.window()->findChild<QWidget*>("barriers"))->showFinding(side, std::move(schedule), finding);
+  workbench.showPane("barriers");
+}
+
+void installSchedule(Workbench& workbench) {
+  auto* traceExport = new ChromeTraceExport(workbench, *new BarrierPane(workbench));
+  new MemoryPane(workbench);
+  workbench.addCommand(Menu::Export, "export.chromeTrace", "Export Chrome Trace…", {}, [traceExport] { traceExport->ask(); });
+}
 
 } // namespace irscope

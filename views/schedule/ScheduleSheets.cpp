@@ -1,0 +1,153 @@
+#include "views/schedule/ScheduleSheets.h"
+
+#include "ir_model/npu/order/ChromeTrace.h"
+#include "ir_model/support/Failure.h"
+#include "views/schedule/Lanes.h"
+#include "views/schedule/Wording.h"
+#include "views/support/Strings.h"
+
+namespace irscope {
+
+using namespace npu;
+
+namespace {
+
+constexpr std::size_t maxRemarks = 4;
+
+QString functionName(const Schedule& schedule) { return '@' + toQString(schedule.name); }
+
+QString targetFact(const Schedule& schedule) {
+  const std::string& name = schedule.target.name.empty() ? schedule.target.architecture : schedule.target.name;
+  return name.empty() ? "target unknown" : "target " + toQString(name);
+}
+
+QString summaryOf(const CheckedSchedule& checked) {
+  const Schedule& schedule = checked.schedule;
+  if (schedule.stage == Stage::Bufferized) return counted(schedule.tasks.size(), "op") + " in order; no tasks or barriers yet";
+  const auto errors = std::ranges::count(checked.findings, Severity::Error, &Finding::severity);
+  return counted(schedule.tasks.size(), "task") + ", " + counted(schedule.barriers.size(), schedule.stage == Stage::Async ? "token" : "barrier") +
+         ", " + counted(schedule.queues.size(), "queue") + ": " + (errors > 0 ? counted(errors, "error") : toQString(nameOf(checked.verdict())));
+}
+
+/// The finding as a note on the last thing of its own that the picture has, or nothing if it has none.
+std::optional<Callout> remarkOn(const Picture& picture, const ScheduleView& view, const Finding& finding) {
+  std::vector<OpId> ops = finding.ops;
+  if (!finding.pairs.empty()) std::ranges::reverse(ops); // The second task is the one that lacks a wait.
+  for (const BufferId buffer : finding.buffers) ops.push_back(view.index->schedule.buffer(buffer).op);
+  for (const OpId op : ops)
+    if (picture.locate(view.subjectOf(op))) return Callout{NoteKind::Text, toQString(finding.message), view.subjectOf(op)};
+  return std::nullopt;
+}
+
+/// The findings that are selected, or else the first few errors.
+std::vector<Callout> remarksOn(const Picture& picture, const ScheduleView& view) {
+  const std::vector<Finding>& findings = view.index->checked->findings;
+  const auto isSelected = [&view](const Finding& finding) { return !view.selected.empty() && finding.ops == view.selected; };
+  const bool anySelected = std::ranges::any_of(findings, isSelected);
+  std::vector<Callout> remarks;
+  for (const Finding& finding : findings) {
+    if (remarks.size() == maxRemarks) break;
+    if (anySelected ? !isSelected(finding) : finding.severity != Severity::Error) continue;
+    if (const std::optional<Callout> remark = remarkOn(picture, view, finding)) remarks.push_back(*remark);
+  }
+  return remarks;
+}
+
+bool isDrawable(const Schedule& schedule, MemoryId id) {
+  return schedule.memory(id).kind != MemoryKind::External && std::ranges::find(schedule.buffers, id, &Buffer::memory) != schedule.buffers.end();
+}
+
+IdRange<MemoryId> memoryIds(const Schedule& schedule) { return {MemoryId{0}, idAt<MemoryId>(schedule.memories.size())}; }
+
+} // namespace
+
+const char* const noScheduleMessage = "This IR has no schedule to draw: no function holds VPURT.Task, async.execute or memref allocations.";
+
+QStringList scheduleNames(const Analysis& analysis) {
+  QStringList names;
+  llvm::StringMap<int> seen;
+  for (const CheckedSchedulePtr& checked : analysis.schedules) {
+    const int count = ++seen[checked->schedule.name];
+    names += toQString(checked->schedule.name) + (count == 1 ? "" : QStringLiteral(" (%1)").arg(count));
+  }
+  return names;
+}
+
+std::optional<std::size_t> chooseSchedule(const Analysis& analysis, const QString& name) {
+  if (analysis.schedules.empty()) return std::nullopt;
+  if (const qsizetype named = scheduleNames(analysis).indexOf(name); named >= 0) return named;
+  return std::ranges::max_element(analysis.schedules, {}, [](const CheckedSchedulePtr& checked) {
+           return std::tuple(checked->verdict() == Verdict::Faulty, checked->schedule.stage, checked->schedule.tasks.size());
+         }) - analysis.schedules.begin();
+}
+
+llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOptions& options, const std::stop_token& stop) {
+  const Schedule& schedule = view.index->schedule;
+  if (schedule.tasks.empty()) return failure("@{0} has no tasks", schedule.name);
+  Emphasis emphasis = emphasisOf(view, options.longestChain);
+  Sheet sheet{.title = "Tasks and barriers of " + functionName(schedule), .facts = {targetFact(schedule), summaryOf(*view.index->checked)}};
+  const QString sentence = emphasis.sentence;
+  if (options.layout == BarrierLayout::Lanes || (options.layout == BarrierLayout::GraphIfSmall && schedule.tasks.size() > maxWholeGraphTasks)) {
+    sheet.picture = lanesPicture(view, std::move(emphasis));
+  } else {
+    const std::vector<TaskId> tasks = tasksToGraph(*view.index, options.focus);
+    if (tasks.size() < schedule.tasks.size())
+      sheet.facts += "only " + counted(tasks.size(), "task") + " of " + grouped(schedule.tasks.size()) +
+                     (options.focus.empty() ? ", from the start" : ", around the selection");
+    Graph graph = barrierGraph(view, emphasis, tasks);
+    graph.direction = options.direction;
+    if (llvm::Error error = drawGraph(std::move(graph), stop).moveInto(sheet.picture)) return error;
+  }
+  if (!sentence.isEmpty()) sheet.facts += sentence;
+  sheet.marks.notes = remarksOn(*sheet.picture, view);
+  return sheet;
+}
+
+QStringList memoryNames(const Schedule& schedule) {
+  QStringList names;
+  for (const MemoryId id : memoryIds(schedule))
+    if (isDrawable(schedule, id)) names += toQString(schedule.memory(id).name);
+  return names;
+}
+
+llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions& options) {
+  const Schedule& schedule = view.index->schedule;
+  std::vector<MemoryId> memories;
+  for (const MemoryId id : memoryIds(schedule)) {
+    const Memory& memory = schedule.memory(id);
+    const bool wanted = options.memory.isEmpty() ? memory.kind == MemoryKind::Cmx || memories.empty()
+                                                 : options.memory.compare(toQString(memory.name), Qt::CaseInsensitive) == 0;
+    if (wanted && isDrawable(schedule, id)) memories.push_back(id);
+  }
+  if (memories.empty()) {
+    const QStringList names = memoryNames(schedule);
+    if (names.empty()) return failure("nothing in @{0} touches a buffer in CMX or DDR", schedule.name);
+    return failure("@{0} has no buffers in '{1}'; it has some in {2}", schedule.name, options.memory.toStdString(), names.join(", ").toStdString());
+  }
+  const Memory& fullest = schedule.memory(*std::ranges::max_element(memories, {}, [&](MemoryId id) { return schedule.memory(id).peak; }));
+  Sheet sheet{memoryPicture(view, memories, options.colouring),
+              (memories.size() == 1 ? toQString(fullest.name) : "CMX") + " map of " + functionName(schedule),
+              {targetFact(schedule), toQString(fullest.name) + ": " + peakText(fullest)}};
+  sheet.marks.notes = remarksOn(*sheet.picture, view);
+  return sheet;
+}
+
+llvm::Expected<Sheet> findingSheet(const ScheduleView& view, const Finding& finding, Graph::Direction direction, const std::stop_token& stop) {
+  const Schedule& schedule = view.index->schedule;
+  Graph graph = findingGraph(view, finding);
+  if (graph.nodes.empty()) return failure("this finding involves no task, barrier or buffer: {0}", finding.message);
+  graph.direction = direction;
+  Sheet sheet{.title = toQString(finding.title), .facts = {targetFact(schedule), toQString(nameOf(finding.kind)) + " in " + functionName(schedule)}};
+  if (llvm::Error error = drawGraph(std::move(graph), stop).moveInto(sheet.picture)) return error;
+  sheet.marks.notes = {remarkOn(*sheet.picture, view, finding).value_or(Callout{NoteKind::Text, toQString(finding.message)})};
+  return sheet;
+}
+
+QByteArray chromeTrace(const ScheduleIndex& index) {
+  std::string json;
+  llvm::raw_string_ostream out(json);
+  writeChromeTrace(index.schedule, index.timeline, out);
+  return QByteArray::fromStdString(json);
+}
+
+} // namespace irscope
