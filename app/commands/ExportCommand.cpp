@@ -5,6 +5,7 @@
 #include "views/export/Stack.h"
 #include "views/schedule/ScheduleSheets.h"
 #include "views/support/Strings.h"
+#include "views/text/DiffPicture.h"
 
 namespace irscope {
 namespace {
@@ -126,8 +127,18 @@ llvm::Expected<Sheet> scheduleSheet(const Request& request) {
   return both;
 }
 
+llvm::Expected<Sheet> stepDiffSheet(const Request& request) {
+  if (request.step == StepId::Input) return failure("{0} has no steps to compare; give a pass log or a workspace", request.trace->name());
+  llvm::Expected<SnapshotPtr> before = request.trace->snapshot(request.step, Side::Before);
+  if (!before) return before.takeError();
+  llvm::Expected<SnapshotPtr> after = request.trace->snapshot(request.step, Side::After);
+  if (!after) return after.takeError();
+  return diffSheet(*before, *after);
+}
+
 llvm::Expected<Sheet> sheetOf(const Request& request) {
   if (request.view == "barriers" || request.view == "cmx") return scheduleSheet(request);
+  if (request.view == "diff") return stepDiffSheet(request);
   return failure("--view {0} cannot be exported yet", request.view.toStdString());
 }
 
