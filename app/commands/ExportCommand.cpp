@@ -2,6 +2,7 @@
 #include "app/features/pictures/Pictures.h"
 #include "ir_model/npu/checks/TraceAnalysis.h"
 #include "ir_model/support/Failure.h"
+#include "ir_model/workspace/Workspace.h"
 #include "views/export/Stack.h"
 #include "views/schedule/ScheduleSheets.h"
 #include "views/support/Strings.h"
@@ -17,6 +18,8 @@ struct Request {
   std::optional<ExportFormat> format; ///< None for a Chrome trace.
   TracePtr trace;
   StepId step = StepId::Input;
+  std::string target;
+  Marks marks; ///< The notes of a workspace.
 
   QString value(const char* option) const { return arguments.value(option); }
   /// The side that --select and --finding speak of.
@@ -31,14 +34,17 @@ llvm::Error checkChoices(const QCommandLineParser& arguments) {
                                                          {"colour", {"engine", "layer"}}};
   for (const auto& [option, allowed] : choices)
     if (arguments.isSet(option) && !allowed.contains(arguments.value(option)))
-      return failure("--{0} is one of {1}, not '{2}'", option, allowed.join(", ").toStdString(), arguments.value(option).toStdString());
+      return failure("--{0} is one of {1}, not '{2}'", option, allowed.join(", ").toStdString(),
+                     arguments.value(option).toStdString());
   if (!arguments.isSet("view")) return failure("say what to draw with --view barriers, cmx, dataflow, cfg or diff");
   if (!arguments.isSet("output")) return failure("name the file to write with -o, such as -o picture.svg");
   const QString view = arguments.value("view");
-  const std::pair<const char*, QStringList> scopes[] = {{"layout", {"barriers"}}, {"longest-chain", {"barriers"}}, {"finding", {"barriers"}},
-                                                        {"memory", {"cmx"}}, {"colour", {"cmx"}}, {"range", {"barriers", "cmx"}}};
+  const std::pair<const char*, QStringList> scopes[] = {{"layout", {"barriers"}},  {"longest-chain", {"barriers"}},
+                                                        {"finding", {"barriers"}}, {"memory", {"cmx"}},
+                                                        {"colour", {"cmx"}},       {"range", {"barriers", "cmx"}}};
   for (const auto& [option, views] : scopes)
-    if (arguments.isSet(option) && !views.contains(view)) return failure("--{0} does not apply to --view {1}", option, view.toStdString());
+    if (arguments.isSet(option) && !views.contains(view))
+      return failure("--{0} does not apply to --view {1}", option, view.toStdString());
   return llvm::Error::success();
 }
 
@@ -48,7 +54,8 @@ llvm::Expected<std::vector<OpId>> selectedOps(const Request& request, const Snap
   if (side != request.side()) return ops;
   for (const QString& line : request.arguments.values("select")) {
     const IdRange<OpId> all = snapshot.ops();
-    const auto op = std::find_if(all.begin(), all.end(), [&, wanted = line.toULongLong()](OpId id) { return snapshot.line(id) == wanted; });
+    const auto op = std::find_if(all.begin(), all.end(),
+                                 [&, wanted = line.toULongLong()](OpId id) { return snapshot.line(id) == wanted; });
     if (op == all.end()) return failure("--select {0}: no op starts on that line", line.toStdString());
     ops.push_back(*op);
   }
@@ -58,7 +65,7 @@ llvm::Expected<std::vector<OpId>> selectedOps(const Request& request, const Snap
 llvm::Expected<ScheduleView> scheduleView(const Request& request, Side side) {
   llvm::Expected<SnapshotPtr> snapshot = request.trace->snapshot(request.step, side);
   if (!snapshot) return snapshot.takeError();
-  llvm::Expected<npu::Target> fallback = npu::fallbackTarget(*request.trace, request.step, request.value("target").toStdString());
+  llvm::Expected<npu::Target> fallback = npu::fallbackTarget(*request.trace, request.step, request.target);
   if (!fallback) return fallback.takeError();
   const npu::AnalysisPtr analysis = npu::sharedAnalysis(*snapshot, *fallback);
   const QString name = request.value("function").remove(QRegularExpression("^@"));
@@ -72,12 +79,14 @@ llvm::Expected<ScheduleView> scheduleView(const Request& request, Side side) {
 }
 
 llvm::Error keepRange(Sheet& sheet, const QString& range, const ScheduleIndex& index) {
-  if (sheet.picture->zoom() == Zoom::Uniform) return failure("--range is for lanes and maps; for part of a graph, use --select LINE");
+  if (sheet.picture->zoom() == Zoom::Uniform)
+    return failure("--range is for lanes and maps; for part of a graph, use --select LINE");
   bool fromIsNumber = false, toIsNumber = false;
   const auto from = static_cast<double>(range.section(':', 0, 0).toULongLong(&fromIsNumber));
   const auto to = static_cast<double>(range.section(':', 1).toULongLong(&toIsNumber));
   if (!fromIsNumber || !toIsNumber || from >= to || from >= index.length)
-    return failure("--range is FROM:TO, ascending, within this schedule's {0} 0:{1}", index.timeline.inCycles ? "cycles" : "levels", index.timeline.length);
+    return failure("--range is FROM:TO, ascending, within this schedule's {0} 0:{1}",
+                   index.timeline.inCycles ? "cycles" : "levels", index.timeline.length);
   sheet.part = sheet.picture->home();
   sheet.part->setLeft(from);
   sheet.part->setRight(to);
@@ -86,18 +95,23 @@ llvm::Error keepRange(Sheet& sheet, const QString& range, const ScheduleIndex& i
 
 llvm::Expected<Sheet> wholeSheet(const Request& request, const ScheduleView& view) {
   if (request.view == "cmx")
-    return memorySheet(view, {request.value("memory"), request.value("colour") == "layer" ? Colouring::Layer : Colouring::Engine});
+    return memorySheet(
+        view, {request.value("memory"), request.value("colour") == "layer" ? Colouring::Layer : Colouring::Engine});
   if (request.arguments.isSet("finding")) {
     const std::vector<npu::Finding>& findings = view.index->checked->findings;
     const std::size_t number = request.value("finding").toULongLong();
     if (number == 0 || number > findings.size())
-      return failure("there is no finding {0}: @{1} has {2}", request.value("finding").toStdString(), view.index->schedule.name, findings.size());
+      return failure("there is no finding {0}: @{1} has {2}", request.value("finding").toStdString(),
+                     view.index->schedule.name, findings.size());
     return findingSheet(view, findings[number - 1]);
   }
   BarrierOptions options{.longestChain = request.arguments.isSet("longest-chain"), .focus = view.selected};
-  if (request.arguments.isSet("layout")) options.layout = request.value("layout") == "lanes" ? BarrierLayout::Lanes : BarrierLayout::Graph;
-  else if (request.format == ExportFormat::Dot) options.layout = BarrierLayout::Graph;
-  else if (request.arguments.isSet("range")) options.layout = BarrierLayout::Lanes;
+  if (request.arguments.isSet("layout"))
+    options.layout = request.value("layout") == "lanes" ? BarrierLayout::Lanes : BarrierLayout::Graph;
+  else if (request.format == ExportFormat::Dot)
+    options.layout = BarrierLayout::Graph;
+  else if (request.arguments.isSet("range"))
+    options.layout = BarrierLayout::Lanes;
   return barrierSheet(view, options);
 }
 
@@ -128,12 +142,15 @@ llvm::Expected<Sheet> scheduleSheet(const Request& request) {
 }
 
 llvm::Expected<Sheet> stepDiffSheet(const Request& request) {
-  if (request.step == StepId::Input) return failure("{0} has no steps to compare; give a pass log or a workspace", request.trace->name());
+  if (request.step == StepId::Input)
+    return failure("{0} has no steps to compare; give a pass log or a workspace", request.trace->name());
   llvm::Expected<SnapshotPtr> before = request.trace->snapshot(request.step, Side::Before);
   if (!before) return before.takeError();
   llvm::Expected<SnapshotPtr> after = request.trace->snapshot(request.step, Side::After);
   if (!after) return after.takeError();
-  return diffSheet(*before, *after);
+  std::vector<Subject> noted;
+  for (const Callout& note : request.marks.notes) noted.push_back(note.subject);
+  return diffSheet(*before, *after, noted);
 }
 
 llvm::Expected<Sheet> sheetOf(const Request& request) {
@@ -150,6 +167,7 @@ llvm::Expected<QByteArray> contentsOf(const Request& request) {
   }
   llvm::Expected<Sheet> sheet = sheetOf(request);
   if (!sheet) return sheet.takeError();
+  llvm::append_range(sheet->marks.notes, request.marks.notes);
   if (request.side() == Side::Before) sheet->facts.prepend("before the step");
   sheet->facts = factsOf(*request.trace, request.step) + sheet->facts;
   if (const QString coverage = coverageOf(*sheet); !coverage.isEmpty() && request.format != ExportFormat::Dot)
@@ -162,8 +180,13 @@ llvm::Expected<ExitStatus> runExport(const QCommandLineParser& arguments) {
   Request request{arguments, arguments.value("view"), arguments.value("output")};
   if (request.view != "barriers" || !request.path.endsWith(".json", Qt::CaseInsensitive))
     if (llvm::Error error = formatOf(request.path).moveInto(request.format)) return error;
-  if (llvm::Error error = openInput(arguments.positionalArguments().front()).moveInto(request.trace)) return error;
+  llvm::Expected<Workspace> input = openInputWithNotes(arguments.positionalArguments().front());
+  if (!input) return input.takeError();
+  request.trace = input->trace;
+  request.target = arguments.isSet("target") ? arguments.value("target").toStdString() : input->target;
   if (llvm::Error error = chosenStep(arguments, *request.trace).moveInto(request.step)) return error;
+  for (const Side side : {Side::After, Side::Before})
+    request.marks.addNotes(side, placeAnnotations(input->annotations, request.trace, request.step, side));
   llvm::Expected<QByteArray> contents = contentsOf(request);
   if (!contents) return contents.takeError();
   if (llvm::Error error = writeFile(request.path, *contents)) return error;
@@ -173,26 +196,31 @@ llvm::Expected<ExitStatus> runExport(const QCommandLineParser& arguments) {
 } // namespace
 
 Command exportCommand() {
-  return {.name = "export",
-          .inputs = "INPUT",
-          .summary = "Draw a schedule, a graph or a diff into a file",
-          .example = "irscope export schedule.mlir --view cmx -o cmx.svg",
-          .options = {{"view", "What to draw: barriers, cmx, dataflow, cfg or diff.", "VIEW"},
-                      {{"o", "output"}, "The file to write: .svg, .png, .pdf, .dot for graphs, or .json for a Chrome trace of the barriers view.", "FILE"},
-                      stepOption(),
-                      {"side", "after (the default) or before the step; for schedules also both, with the differences marked.", "SIDE"},
-                      {"theme", "light (the default) or dark.", "THEME"},
-                      {"function", "The function to draw.", "NAME"},
-                      {"select", "Select the op on this line; may be repeated. A large graph shows its neighbourhood.", "LINE"},
-                      {"target", "The target, for a schedule that declares none.", "T"},
-                      {"range", "barriers, cmx: only these levels or cycles.", "FROM:TO"},
-                      {"layout", "barriers: lanes or graph. By default a graph, if the schedule is small.", "LAYOUT"},
-                      {"longest-chain", "barriers: mark the longest chain."},
-                      {"finding", "barriers: just what the Nth finding of `irscope check` involves.", "N"},
-                      {"memory", "cmx: one memory, such as \"CMX 1\" or DDR.", "NAME"},
-                      {"colour", "cmx: by engine (the default) or layer.", "BY"}},
-          .draws = true,
-          .run = runExport};
+  return {
+      .name = "export",
+      .inputs = "INPUT",
+      .summary = "Draw a schedule, a graph or a diff into a file",
+      .example = "irscope export schedule.mlir --view cmx -o cmx.svg",
+      .options =
+          {{"view", "What to draw: barriers, cmx, dataflow, cfg or diff.", "VIEW"},
+           {{"o", "output"},
+            "The file to write: .svg, .png, .pdf, .dot for graphs, or .json for a Chrome trace of the barriers view.",
+            "FILE"},
+           stepOption(),
+           {"side", "after (the default) or before the step; for schedules also both, with the differences marked.",
+            "SIDE"},
+           {"theme", "light (the default) or dark.", "THEME"},
+           {"function", "The function to draw.", "NAME"},
+           {"select", "Select the op on this line; may be repeated. A large graph shows its neighbourhood.", "LINE"},
+           {"target", "The target, for a schedule that declares none.", "T"},
+           {"range", "barriers, cmx: only these levels or cycles.", "FROM:TO"},
+           {"layout", "barriers: lanes or graph. By default a graph, if the schedule is small.", "LAYOUT"},
+           {"longest-chain", "barriers: mark the longest chain."},
+           {"finding", "barriers: just what the Nth finding of `irscope check` involves.", "N"},
+           {"memory", "cmx: one memory, such as \"CMX 1\" or DDR.", "NAME"},
+           {"colour", "cmx: by engine (the default) or layer.", "BY"}},
+      .draws = true,
+      .run = runExport};
 }
 
 } // namespace irscope
