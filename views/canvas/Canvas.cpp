@@ -46,17 +46,18 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
 }
 
 void Canvas::setPicture(PicturePtr picture, View view) {
-  const bool keep = view == View::Keep && (!m_atHome || (m_picture && picture && m_picture->bounds() == picture->bounds()));
+  const bool keep =
+      view == View::Keep && (!m_atHome || (m_picture && picture && m_picture->bounds() == picture->bounds()));
   const bool wasAtHome = m_atHome;
   m_picture = std::move(picture);
   m_message.clear();
- m_remarks.clear();
+  m_remarks.clear();
   m_thumbnail = {};
   setAccessibleDescription({});
   if (!keep) return goHome();
- panBy({});
- m_atHome = wasAtHome;
- update();
+  panBy({});
+  m_atHome = wasAtHome;
+  update();
 }
 
 void Canvas::setMessage(const QString& message) {
@@ -71,8 +72,8 @@ void Canvas::setMarks(Marks marks) {
 }
 
 void Canvas::setRemarks(std::vector<Callout> remarks) {
- m_remarks = std::move(remarks);
- update();
+  m_remarks = std::move(remarks);
+  update();
 }
 
 QRectF Canvas::plotArea() const {
@@ -238,7 +239,7 @@ void Canvas::paintEvent(QPaintEvent*) {
   paintNoteSigns(surface, theme, *m_picture, view, m_marks.notes);
   std::vector<NoteBox> notes = noteBoxes(*m_picture, view, m_marks.notes, 280, 5);
   llvm::append_range(notes, noteBoxes(*m_picture, view, m_remarks, 460, 9));
- placeBesideTargets(notes, view.pixels.adjusted(3, 3, -3, -3));
+  placeBesideTargets(notes, view.pixels.adjusted(3, 3, -3, -3));
   paintNoteBoxes(surface, theme, notes);
   if (m_drag == Drag::Rectangle)
     surface.rect(QRectF(m_dragStart, m_dragLast).normalized(), {}, {theme.accent, 1, true});

@@ -20,7 +20,8 @@ public:
   explicit Canvas(QWidget* parent = nullptr);
 
   void setPicture(PicturePtr picture, View view = View::Reset);
-  /// Shows plain text instead of a picture: why there is none, and what would fill the pane. A picture set afterwards can still keep the view.
+  /// Shows plain text instead of a picture: why there is none, and what would fill the pane. A picture set afterwards
+  /// can still keep the view.
   void setMessage(const QString& message);
   void setMarks(Marks marks);
   /// Notes that belong to the present picture and not to the user.

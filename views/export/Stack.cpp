@@ -10,7 +10,10 @@ public:
   void add(const QString& heading, const Sheet& sheet) {
     const QMarginsF gutters = sheet.picture->gutters();
     const QRectF pixels(QPointF(gutters.left(), m_bounds.height() + headingHeight + gutters.top()), plotSizeOf(sheet));
-    m_panels.push_back({(QStringList(heading) + sheet.facts.mid(1) + QStringList(coverageOf(sheet))).join("   ").trimmed(), sheet.picture, {partOf(sheet), pixels}});
+    m_panels.push_back(
+        {(QStringList(heading) + sheet.facts.mid(1) + QStringList(coverageOf(sheet))).join("   ").trimmed(),
+         sheet.picture,
+         {partOf(sheet), pixels}});
     m_bounds = m_bounds.united({QPointF(), pixels.marginsAdded(gutters).bottomRight()});
   }
 
@@ -39,7 +42,8 @@ public:
 
   std::optional<QRectF> locate(const Subject& subject) const override {
     for (const Panel& panel : m_panels)
-      if (const std::optional<QRectF> place = panel.picture->locate(subject); place && place->intersects(panel.view.scene))
+      if (const std::optional<QRectF> place = panel.picture->locate(subject);
+          place && place->intersects(panel.view.scene))
         return panel.view.map(*place);
     return std::nullopt;
   }

@@ -33,7 +33,8 @@ QByteArray SvgSurface::finish() {
   return m_document;
 }
 
-void SvgSurface::writeBox(const char* element, const QRectF& rect) { m_xml.writeEmptyElement(element);
+void SvgSurface::writeBox(const char* element, const QRectF& rect) {
+  m_xml.writeEmptyElement(element);
   m_xml.writeAttribute("x", number(rect.x()));
   m_xml.writeAttribute("y", number(rect.y()));
   m_xml.writeAttribute("width", number(rect.width()));

@@ -50,8 +50,11 @@ std::uint32_t GraphBuilder::addTask(TaskId task, Tone tone) {
   const Tone fault = m_index.taskFaults[indexOf(task)];
   GraphNode node{withSign(fault == Tone::Plain && m_view.diff ? tone : fault, toQString(m_schedule.kindOf(task))),
                  {toQString(m_schedule.queueOf(task).name) + " · line " + QString::number(lineOf(m_schedule, task))},
-                 taskTooltip(m_index, task), m_view.subjectOf(m_schedule.task(task).op), tone};
-  if (const std::string layer = m_schedule.layerOf(task); !layer.empty()) node.details += elided(toQString(layer), {.size = 11}, 150);
+                 taskTooltip(m_index, task),
+                 m_view.subjectOf(m_schedule.task(task).op),
+                 tone};
+  if (const std::string layer = m_schedule.layerOf(task); !layer.empty())
+    node.details += elided(toQString(layer), {.size = 11}, 150);
   return m_tasks[task] = addNode(std::move(node));
 }
 
@@ -61,15 +64,23 @@ std::uint32_t GraphBuilder::addBarrier(BarrierId id, Tone tone) {
   const Tone fault = m_index.barrierFaults[indexOf(id)];
   QString detail = toQString(m_schedule.nameOf(id));
   if (m_schedule.stage == Stage::Tasks) detail += " · " + barrierSlots(m_schedule, id);
-  return m_barriers[id] = addNode({withSign(fault == Tone::Plain && m_view.diff ? tone : fault, barrierIds(m_schedule, id)) + (barrier.isStart ? " start" : "") + (barrier.isFinal ? " final" : ""),
-                                   {detail}, barrierTooltip(m_index, id), m_view.subjectOf(barrier.op), tone, Shape::Hexagon});
+  return m_barriers[id] =
+             addNode({withSign(fault == Tone::Plain && m_view.diff ? tone : fault, barrierIds(m_schedule, id)) +
+                          (barrier.isStart ? " start" : "") + (barrier.isFinal ? " final" : ""),
+                      {detail},
+                      barrierTooltip(m_index, id),
+                      m_view.subjectOf(barrier.op),
+                      tone,
+                      Shape::Hexagon});
 }
 
 void GraphBuilder::addBarriersOfTasks(llvm::function_ref<Tone(BarrierId)> toneOfBarrier) {
   const bool isWhole = m_tasks.size() == m_schedule.tasks.size();
   for (const auto& [task, node] : m_tasks)
-    for (const llvm::ArrayRef<BarrierId> used : {llvm::ArrayRef(m_schedule.task(task).waits), llvm::ArrayRef(m_schedule.task(task).updates)})
-      for (const BarrierId barrier : isWhole ? used : used.take_front(barriersPerTask)) addBarrier(barrier, toneOfBarrier(barrier));
+    for (const llvm::ArrayRef<BarrierId> used :
+         {llvm::ArrayRef(m_schedule.task(task).waits), llvm::ArrayRef(m_schedule.task(task).updates)})
+      for (const BarrierId barrier : isWhole ? used : used.take_front(barriersPerTask))
+        addBarrier(barrier, toneOfBarrier(barrier));
 }
 
 void GraphBuilder::addBarrierEdges(BarrierId id, std::uint32_t node) {
@@ -81,9 +92,13 @@ void GraphBuilder::addBarrierEdges(BarrierId id, std::uint32_t node) {
       hidden += user == m_tasks.end() ? 1 : 0;
       if (user == m_tasks.end()) continue;
       const Tone tone = m_graph.nodes[node].tone;
-      addEdge({.from = produces ? user->second : node, .to = produces ? node : user->second,
+      addEdge({.from = produces ? user->second : node,
+               .to = produces ? node : user->second,
                .tooltip = taskName(m_schedule, task) + (produces ? " updates " : " waits for ") + barrierName(id),
-               .tone = tone == m_graph.nodes[user->second].tone && (standsOut(tone) || tone == Tone::Faint) ? tone : Tone::Plain, .weight = 2});
+               .tone = tone == m_graph.nodes[user->second].tone && (standsOut(tone) || tone == Tone::Faint)
+                           ? tone
+                           : Tone::Plain,
+               .weight = 2});
     }
   if (hidden > 0) m_graph.nodes[node].details += grouped(hidden) + " more not shown";
 }
@@ -97,9 +112,15 @@ bool GraphBuilder::addQueueEdges() {
     if (isFirst) continue;
     const TaskId previous = std::exchange(last->second, task);
     const std::uint32_t between = m_schedule.task(task).position - m_schedule.task(previous).position - 1;
-    const bool onPath = m_graph.nodes[node].tone == Tone::Accent && m_graph.nodes[m_tasks[previous]].tone == Tone::Accent;
-    addEdge({.from = m_tasks[previous], .to = node, .label = between == 0 ? QString() : counted(between, "task"),
-             .tooltip = "Order of queue " + toQString(m_schedule.queueOf(task).name), .tone = onPath ? Tone::Accent : Tone::Plain, .dashed = true, .weight = 3});
+    const bool onPath =
+        m_graph.nodes[node].tone == Tone::Accent && m_graph.nodes[m_tasks[previous]].tone == Tone::Accent;
+    addEdge({.from = m_tasks[previous],
+             .to = node,
+             .label = between == 0 ? QString() : counted(between, "task"),
+             .tooltip = "Order of queue " + toQString(m_schedule.queueOf(task).name),
+             .tone = onPath ? Tone::Accent : Tone::Plain,
+             .dashed = true,
+             .weight = 3});
   }
   return m_graph.edges.size() > before;
 }
@@ -107,7 +128,8 @@ bool GraphBuilder::addQueueEdges() {
 Graph GraphBuilder::finish(std::vector<LegendEntry> legend) {
   for (const auto& [barrier, node] : m_barriers) addBarrierEdges(barrier, node);
   if (!m_barriers.empty()) {
-    legend.push_back({m_schedule.stage == Stage::Async ? "token" : "B virtual id, # physical id, slots in → out", Tone::Plain, Shape::Hexagon});
+    legend.push_back({m_schedule.stage == Stage::Async ? "token" : "B virtual id, # physical id, slots in → out",
+                      Tone::Plain, Shape::Hexagon});
     legend.push_back({"updates, waits", Tone::Plain, Shape::Line});
   }
   if (addQueueEdges()) legend.push_back({"queue order", Tone::Plain, Shape::DashedLine});
@@ -120,7 +142,9 @@ Graph GraphBuilder::finish(std::vector<LegendEntry> legend) {
 }
 
 Tone toneOf(const Finding& finding) {
-  return finding.severity == Severity::Error ? Tone::Error : finding.severity == Severity::Warning ? Tone::Warning : Tone::Accent;
+  return finding.severity == Severity::Error     ? Tone::Error
+         : finding.severity == Severity::Warning ? Tone::Warning
+                                                 : Tone::Accent;
 }
 
 /// The bytes that both tasks touch, between the two of them.
@@ -132,21 +156,36 @@ void addRace(GraphBuilder& builder, const ScheduleView& view, const RacingPair& 
   const std::uint32_t bytes = builder.addNode(
       {counted(overlap.byteCount, "byte") + " of " + toQString(schedule.memory(buffer.memory).name),
        {(buffer.hasAddress ? "at " : "at offset ") + grouped(overlap.hull.begin) + "–" + grouped(overlap.hull.end - 1)},
-       bufferTooltip(*view.index, first.buffer), view.subjectOf(buffer.op), tone, Shape::Box});
+       bufferTooltip(*view.index, first.buffer),
+       view.subjectOf(buffer.op),
+       tone,
+       Shape::Box});
   for (const Access* access : {&first, &second})
-    builder.addEdge({.from = builder.addTask(access->task, tone), .to = bytes,
-                     .label = (access->writes ? "writes " : "reads ") + toQString(schedule.nameOf(access->buffer)), .tone = tone});
-  builder.addEdge({.from = builder.addTask(first.task, tone), .to = builder.addTask(second.task, tone),
-                   .label = "nothing orders these", .tone = tone, .dashed = true, .weight = 0});
+    builder.addEdge({.from = builder.addTask(access->task, tone),
+                     .to = bytes,
+                     .label = (access->writes ? "writes " : "reads ") + toQString(schedule.nameOf(access->buffer)),
+                     .tone = tone});
+  builder.addEdge({.from = builder.addTask(first.task, tone),
+                   .to = builder.addTask(second.task, tone),
+                   .label = "nothing orders these",
+                   .tone = tone,
+                   .dashed = true,
+                   .weight = 0});
 }
 
 void addBuffer(GraphBuilder& builder, const ScheduleView& view, BufferId id, Tone tone) {
   const Schedule& schedule = view.index->schedule;
   const Buffer& buffer = schedule.buffer(id);
   const QString tooltip = bufferTooltip(*view.index, id);
-  const std::uint32_t node = builder.addNode({toQString(schedule.nameOf(id)), {tooltip.section('\n', 1, 1)}, tooltip, view.subjectOf(buffer.op), tone, Shape::Box});
+  const std::uint32_t node = builder.addNode({toQString(schedule.nameOf(id)),
+                                              {tooltip.section('\n', 1, 1)},
+                                              tooltip,
+                                              view.subjectOf(buffer.op),
+                                              tone,
+                                              Shape::Box});
   for (const AccessId access : view.index->accessesTo(id) | std::views::take(4))
-    builder.addEdge({.from = builder.addTask(schedule.access(access).task, Tone::Plain), .to = node,
+    builder.addEdge({.from = builder.addTask(schedule.access(access).task, Tone::Plain),
+                     .to = node,
                      .label = schedule.access(access).writes ? "writes" : "reads"});
 }
 
@@ -157,7 +196,8 @@ std::vector<TaskId> tasksToGraph(const ScheduleIndex& index, std::span<const OpI
   if (schedule.tasks.size() <= maxWholeGraphTasks) return {schedule.taskIds().begin(), schedule.taskIds().end()};
   std::vector<TaskId> found;
   const auto visit = [&found](TaskId task) {
-    if (task != TaskId::None && found.size() < neighbourhoodTasks && !llvm::is_contained(found, task)) found.push_back(task);
+    if (task != TaskId::None && found.size() < neighbourhoodTasks && !llvm::is_contained(found, task))
+      found.push_back(task);
   };
   const auto visitUsers = [&](BarrierId id) {
     // A few of each, so that one crowded barrier does not take every place.
@@ -171,7 +211,9 @@ std::vector<TaskId> tasksToGraph(const ScheduleIndex& index, std::span<const OpI
   if (found.empty()) visit(TaskId{0});
   for (std::size_t next = 0; next < found.size(); ++next) {
     const TaskId task = found[next];
-    for (const BarrierId barrier : llvm::concat<const BarrierId>(schedule.task(task).waits, schedule.task(task).updates)) visitUsers(barrier);
+    for (const BarrierId barrier :
+         llvm::concat<const BarrierId>(schedule.task(task).waits, schedule.task(task).updates))
+      visitUsers(barrier);
     visit(schedule.previousInQueue(task));
     visit(schedule.nextInQueue(task));
   }
@@ -191,10 +233,15 @@ Graph barrierGraph(const ScheduleView& view, const Emphasis& emphasis, std::span
   std::size_t races = 0;
   for (const Finding& finding : view.index->checked->findings) {
     if (finding.pairs.empty() || races == findingTasks) continue;
-    const TaskId first = schedule.access(finding.pairs.front().first).task, second = schedule.access(finding.pairs.front().second).task;
+    const TaskId first = schedule.access(finding.pairs.front().first).task,
+                 second = schedule.access(finding.pairs.front().second).task;
     if (!std::ranges::binary_search(tasks, first) || !std::ranges::binary_search(tasks, second)) continue;
-    builder.addEdge({.from = builder.addTask(first, {}), .to = builder.addTask(second, {}), .tooltip = toQString(finding.title),
-                     .tone = toneOf(finding), .dashed = true, .weight = 0});
+    builder.addEdge({.from = builder.addTask(first, {}),
+                     .to = builder.addTask(second, {}),
+                     .tooltip = toQString(finding.title),
+                     .tone = toneOf(finding),
+                     .dashed = true,
+                     .weight = 0});
     if (races++ == 0) legend.push_back({"race", Tone::Error, Shape::DashedLine});
   }
   return builder.finish(std::move(legend));
@@ -207,13 +254,15 @@ Graph findingGraph(const ScheduleView& view, const Finding& finding) {
   GraphBuilder builder(view);
   if (isRace) addRace(builder, view, finding.pairs.front(), tone);
   for (const TaskId task : finding.tasks | std::views::take(isRace ? 2 : findingTasks)) builder.addTask(task, tone);
-  for (const BarrierId barrier : finding.barriers | std::views::take(findingTasks)) builder.addBarrier(barrier, isRace ? Tone::Plain : tone);
+  for (const BarrierId barrier : finding.barriers | std::views::take(findingTasks))
+    builder.addBarrier(barrier, isRace ? Tone::Plain : tone);
   builder.addBarriersOfTasks([](BarrierId) { return Tone::Plain; });
   // A task at each end of the barriers that it names shows how they tie in.
   for (const BarrierId id : finding.barriers | std::views::take(4))
     for (const auto* users : {&schedule.barrier(id).producers, &schedule.barrier(id).consumers})
       for (const TaskId task : *users | std::views::take(isRace ? 2 : 4)) builder.addTask(task, Tone::Plain);
-  for (const BufferId buffer : finding.buffers | std::views::take(isRace ? 0 : 4)) addBuffer(builder, view, buffer, tone);
+  for (const BufferId buffer : finding.buffers | std::views::take(isRace ? 0 : 4))
+    addBuffer(builder, view, buffer, tone);
   return builder.finish({{toQString(nameOf(finding.kind)), tone}, {"task nearby", Tone::Plain}});
 }
 

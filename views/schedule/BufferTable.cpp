@@ -37,7 +37,8 @@ QString textIn(const ScheduleIndex& index, BufferId id, int column) {
   }
 }
 
-std::vector<BufferId> sortedRows(const ScheduleIndex& index, const QString& memoryName, int column, Qt::SortOrder order) {
+std::vector<BufferId> sortedRows(const ScheduleIndex& index, const QString& memoryName, int column,
+                                 Qt::SortOrder order) {
   const std::string wanted = memoryName.toStdString();
   std::vector<std::pair<std::uint64_t, BufferId>> keyed;
   for (const auto& [number, buffer] : llvm::enumerate(index.schedule.buffers)) {
@@ -73,7 +74,8 @@ void BufferTable::sort(int column, Qt::SortOrder order) {
   m_sortColumn = column;
   m_order = order;
   if (!m_index) return;
-  m_sorting.start([index = m_index, memory = m_memory, column, order](const std::stop_token&) { return sortedRows(*index, memory, column, order); },
+  m_sorting.start([index = m_index, memory = m_memory, column,
+                   order](const std::stop_token&) { return sortedRows(*index, memory, column, order); },
                   [this](std::vector<BufferId> rows) { setRows(std::move(rows)); });
 }
 
@@ -82,7 +84,9 @@ int BufferTable::rowOf(OpId op) const {
   return found == m_rows.end() ? -1 : static_cast<int>(found - m_rows.begin());
 }
 
-int BufferTable::rowCount(const QModelIndex& parent) const { return parent.isValid() ? 0 : static_cast<int>(m_rows.size()); }
+int BufferTable::rowCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(m_rows.size());
+}
 
 int BufferTable::columnCount(const QModelIndex& parent) const { return parent.isValid() ? 0 : ColumnCount; }
 
@@ -92,12 +96,14 @@ QVariant BufferTable::data(const QModelIndex& cell, int role) const {
   const bool isText = cell.column() == Name || cell.column() == Memory || cell.column() == Layer;
   if (role == Qt::DisplayRole) return textIn(*m_index, buffer, cell.column());
   if (role == Qt::ToolTipRole) return asRichText(bufferTooltip(*m_index, buffer));
-  if (role == Qt::TextAlignmentRole) return static_cast<int>(Qt::AlignVCenter | (isText ? Qt::AlignLeft : Qt::AlignRight));
+  if (role == Qt::TextAlignmentRole)
+    return static_cast<int>(Qt::AlignVCenter | (isText ? Qt::AlignLeft : Qt::AlignRight));
   return {};
 }
 
 QVariant BufferTable::headerData(int section, Qt::Orientation orientation, int role) const {
-  constexpr std::array<const char*, ColumnCount> titles{"Buffer", "Memory", "Address", "Bytes", "From", "Until", "Layer", "Line"};
+  constexpr std::array<const char*, ColumnCount> titles{"Buffer", "Memory", "Address", "Bytes",
+                                                        "From",   "Until",  "Layer",   "Line"};
   return orientation == Qt::Horizontal && role == Qt::DisplayRole ? QVariant(titles[section]) : QVariant();
 }
 

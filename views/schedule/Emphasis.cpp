@@ -40,11 +40,14 @@ void showRelations(Emphasis& emphasis, const ScheduleIndex& index, TaskId task) 
     ++counts[indexOf(relation)];
   }
   std::ranges::fill(emphasis.barriers, Tone::Plain);
-  for (const BarrierId barrier : llvm::concat<const BarrierId>(index.schedule.task(task).waits, index.schedule.task(task).updates))
+  for (const BarrierId barrier :
+       llvm::concat<const BarrierId>(index.schedule.task(task).waits, index.schedule.task(task).updates))
     emphasis.barriers[indexOf(barrier)] = Tone::Accent;
-  emphasis.legend = {{"must precede", precedesTone()}, {"may run beside", besideTone()}, {"must follow", followsTone()}};
-  emphasis.sentence = taskName(index.schedule, task) + ": " + grouped(counts[indexOf(Relation::Before)]) + " must precede it, " +
-                      grouped(counts[indexOf(Relation::Beside)]) + " may run beside it, " + grouped(counts[indexOf(Relation::After)]) + " must follow";
+  emphasis.legend = {
+      {"must precede", precedesTone()}, {"may run beside", besideTone()}, {"must follow", followsTone()}};
+  emphasis.sentence = taskName(index.schedule, task) + ": " + grouped(counts[indexOf(Relation::Before)]) +
+                      " must precede it, " + grouped(counts[indexOf(Relation::Beside)]) + " may run beside it, " +
+                      grouped(counts[indexOf(Relation::After)]) + " must follow";
 }
 
 void showPath(Emphasis& emphasis, std::vector<PathStep> path, const QString& meaning) {
@@ -74,7 +77,8 @@ void showOrderOfPair(Emphasis& emphasis, const ScheduleIndex& index, TaskId one,
   }
   QStringList links;
   for (const PathStep& step : llvm::drop_begin(path)) {
-    const QString link = step.through == BarrierId::None ? "queue " + toQString(index.schedule.queueOf(step.task).name) : barrierName(step.through);
+    const QString link = step.through == BarrierId::None ? "queue " + toQString(index.schedule.queueOf(step.task).name)
+                                                         : barrierName(step.through);
     if (links.empty() || links.back() != link) links += link;
   }
   emphasis.sentence = first + " ends before " + second + " starts, through " +
@@ -87,7 +91,8 @@ void showLongest(Emphasis& emphasis, const ScheduleIndex& index) {
   std::uint64_t cycles = 0;
   for (const PathStep& step : emphasis.path)
     cycles += index.timeline.tasks[indexOf(step.task)].end - index.timeline.tasks[indexOf(step.task)].begin;
-  emphasis.sentence = "Longest chain: " + counted(emphasis.path.size(), "task") + (index.timeline.inCycles ? ", " + counted(cycles, "cycle") : "");
+  emphasis.sentence = "Longest chain: " + counted(emphasis.path.size(), "task") +
+                      (index.timeline.inCycles ? ", " + counted(cycles, "cycle") : "");
 }
 
 void showUsersOfBarrier(Emphasis& emphasis, const Schedule& schedule, BarrierId id) {
@@ -98,7 +103,8 @@ void showUsersOfBarrier(Emphasis& emphasis, const Schedule& schedule, BarrierId 
   emphasis.legend = {{"producer", precedesTone()}, {"consumer", followsTone()}};
   if (barrier.physicalId) {
     for (const BarrierId other : schedule.barrierIds())
-      if (other != id && schedule.barrier(other).physicalId == barrier.physicalId) emphasis.barriers[indexOf(other)] = besideTone();
+      if (other != id && schedule.barrier(other).physicalId == barrier.physicalId)
+        emphasis.barriers[indexOf(other)] = besideTone();
     emphasis.legend.push_back({"same physical id", besideTone(), Shape::Hexagon});
   }
   emphasis.sentence = barrierIds(schedule, id) + ": " + counted(barrier.producers.size(), "producer") + ", " +
@@ -123,7 +129,8 @@ std::vector<TaskId> ScheduleView::selectedTasks() const {
   std::vector<TaskId> tasks;
   std::set<TaskId> seen;
   for (const OpId op : selected)
-    if (const TaskId task = index->schedule.taskAt(op); task != TaskId::None && seen.insert(task).second) tasks.push_back(task);
+    if (const TaskId task = index->schedule.taskAt(op); task != TaskId::None && seen.insert(task).second)
+      tasks.push_back(task);
   return tasks;
 }
 
@@ -145,18 +152,26 @@ Tone ScheduleView::changeOf(OpId op) const {
 Emphasis emphasisOf(const ScheduleView& view, bool showLongestChain) {
   const ScheduleIndex& index = *view.index;
   const Schedule& schedule = index.schedule;
-  Emphasis emphasis{std::vector(schedule.tasks.size(), Tone::Faint), std::vector(schedule.barriers.size(), Tone::Faint)};
+  Emphasis emphasis{std::vector(schedule.tasks.size(), Tone::Faint),
+                    std::vector(schedule.barriers.size(), Tone::Faint)};
   const std::vector<TaskId> tasks = view.selectedTasks();
   const bool pickedTask = !view.selected.empty() && schedule.taskAt(view.selected.front()) != TaskId::None;
   const BarrierId barrier = view.selected.size() == 1 ? schedule.barrierAt(view.selected.front()) : BarrierId::None;
 
-  if (showLongestChain) showLongest(emphasis, index);
-  else if (view.diff) showChanges(emphasis, view);
-  else if (pickedTask && tasks.size() == 1) showRelations(emphasis, index, tasks.front());
-  else if (pickedTask && tasks.size() == 2) showOrderOfPair(emphasis, index, tasks[0], tasks[1]);
-  else if (barrier != BarrierId::None) showUsersOfBarrier(emphasis, schedule, barrier);
-  else if (const std::vector<BufferId> buffers = view.pickedBuffers(); !buffers.empty()) showUsersOfBuffers(emphasis, index, buffers);
-  else showEngines(emphasis, index);
+  if (showLongestChain)
+    showLongest(emphasis, index);
+  else if (view.diff)
+    showChanges(emphasis, view);
+  else if (pickedTask && tasks.size() == 1)
+    showRelations(emphasis, index, tasks.front());
+  else if (pickedTask && tasks.size() == 2)
+    showOrderOfPair(emphasis, index, tasks[0], tasks[1]);
+  else if (barrier != BarrierId::None)
+    showUsersOfBarrier(emphasis, schedule, barrier);
+  else if (const std::vector<BufferId> buffers = view.pickedBuffers(); !buffers.empty())
+    showUsersOfBuffers(emphasis, index, buffers);
+  else
+    showEngines(emphasis, index);
 
   std::vector<Tone> faults = index.taskFaults;
   llvm::append_range(faults, index.barrierFaults);
@@ -170,13 +185,16 @@ std::vector<LegendEntry> engineLegend(const Schedule& schedule) {
   constexpr std::array names{"DMA", "DPU", "SHAVE", "M2I", "other"};
   std::vector<LegendEntry> legend;
   for (const Queue& queue : schedule.queues)
-    if (legend.empty() || legend.back().tone != toneOf(queue.engine)) legend.push_back({names[indexOf(queue.engine)], toneOf(queue.engine)});
+    if (legend.empty() || legend.back().tone != toneOf(queue.engine))
+      legend.push_back({names[indexOf(queue.engine)], toneOf(queue.engine)});
   return legend;
 }
 
 std::vector<LegendEntry> changeLegend(Side side) {
   return {side == Side::Before ? LegendEntry{"− removed", Tone::Removed} : LegendEntry{"+ added", Tone::Added},
-          {"~ changed", Tone::Changed}, {"↕ moved", Tone::Moved}, {"same", Tone::Faint}};
+          {"~ changed", Tone::Changed},
+          {"↕ moved", Tone::Moved},
+          {"same", Tone::Faint}};
 }
 
 void addFaultLegend(std::vector<LegendEntry>& legend, std::span<const Tone> faults) {

@@ -1,5 +1,4 @@
 #include "views/schedule/Lanes.h"
-
 #include "views/schedule/TimeAxis.h"
 #include "views/schedule/Wording.h"
 #include "views/support/Strings.h"
@@ -24,12 +23,15 @@ LanesLayout::LanesLayout(ScheduleView view)
 QRectF LanesLayout::bounds() const {
   // The signs of the first and last barriers reach past the tasks.
   const double margin = 0.7 * m_index.unit;
-  return {-margin, 0, m_index.length + 2 * margin, std::max(liveTop() + (showsLiveBarriers() ? liveHeight : 0), laneHeight)};
+  return {-margin, 0, m_index.length + 2 * margin,
+          std::max(liveTop() + (showsLiveBarriers() ? liveHeight : 0), laneHeight)};
 }
 
 QMarginsF LanesLayout::gutters() const { return {m_leftGutter, timeAxisHeight, 4, 0}; }
 
-QSizeF LanesLayout::maxScale() const { return {m_index.timeline.inCycles ? std::max(20.0, 260 / m_index.unit) : 260, 1.4}; }
+QSizeF LanesLayout::maxScale() const {
+  return {m_index.timeline.inCycles ? std::max(20.0, 260 / m_index.unit) : 260, 1.4};
+}
 
 QSizeF LanesLayout::naturalSize(const QRectF& part) const {
   const double units = part.width() / m_index.unit;
@@ -48,7 +50,8 @@ QString LanesLayout::describe(const QRectF& part) const {
 
 std::size_t LanesLayout::positionInLane(TaskId task) const {
   const Lane& lane = m_index.lanes[m_index.laneOfTask[indexOf(task)]];
-  const auto from = std::ranges::lower_bound(lane.begins, static_cast<double>(m_index.timeline.tasks[indexOf(task)].begin));
+  const auto from =
+      std::ranges::lower_bound(lane.begins, static_cast<double>(m_index.timeline.tasks[indexOf(task)].begin));
   return std::find(lane.tasks.begin() + (from - lane.begins.begin()), lane.tasks.end(), task) - lane.tasks.begin();
 }
 
@@ -72,17 +75,22 @@ std::pair<std::size_t, std::size_t> LanesLayout::tasksWithin(const Lane& lane, d
 
 std::span<const BarrierId> LanesLayout::barriersWithin(double begin, double end) const {
   const auto timeOf = [this](BarrierId id) { return m_index.barrierPlaces[indexOf(id)].time; };
-  return {std::ranges::lower_bound(m_index.barriersByTime, begin, {}, timeOf), std::ranges::lower_bound(m_index.barriersByTime, end, {}, timeOf)};
+  return {std::ranges::lower_bound(m_index.barriersByTime, begin, {}, timeOf),
+          std::ranges::lower_bound(m_index.barriersByTime, end, {}, timeOf)};
 }
 
 std::optional<QRectF> LanesLayout::locateEdge(OpId source, OpId target) const {
   const TaskId from = m_schedule.taskAt(source), to = m_schedule.taskAt(target);
   const BarrierId barrier = m_schedule.barrierAt(from == TaskId::None ? source : target);
   QPointF point;
-  if (from != TaskId::None && to != TaskId::None) point = (cellOf(from).center() + cellOf(to).center()) / 2;
-  else if (from == to || barrier == BarrierId::None) return std::nullopt;
-  else if (to == TaskId::None) point = {cellOf(from).right(), cellOf(from).center().y()};
-  else point = {cellOf(to).left(), cellOf(to).center().y()};
+  if (from != TaskId::None && to != TaskId::None)
+    point = (cellOf(from).center() + cellOf(to).center()) / 2;
+  else if (from == to || barrier == BarrierId::None)
+    return std::nullopt;
+  else if (to == TaskId::None)
+    point = {cellOf(from).right(), cellOf(from).center().y()};
+  else
+    point = {cellOf(to).left(), cellOf(to).center().y()};
   return QRectF(point.x() - m_index.unit / 64, point.y() - 1, m_index.unit / 32, 2);
 }
 
@@ -127,8 +135,10 @@ std::optional<Pick> LanesLayout::pick(QPointF pixel, const Viewport& view) const
     return barrier == BarrierId::None ? std::nullopt : std::optional(pickOf(barrier));
   }
   if (point.y() >= liveTop())
-    return Pick{.tooltip = counted(valueAt(m_index.liveBarriers, point.x()), "live barrier") + " at " + timeText(m_index, point.x())};
-  const TaskId task = nearestTask(m_index.lanes[static_cast<std::size_t>((point.y() - m_lanesTop) / laneHeight)], point.x());
+    return Pick{.tooltip = counted(valueAt(m_index.liveBarriers, point.x()), "live barrier") + " at " +
+                           timeText(m_index, point.x())};
+  const TaskId task =
+      nearestTask(m_index.lanes[static_cast<std::size_t>((point.y() - m_lanesTop) / laneHeight)], point.x());
   return cellOf(task).adjusted(-slack, 0, slack, 0).contains(point) ? std::optional(pickOf(task)) : std::nullopt;
 }
 
@@ -146,10 +156,12 @@ std::optional<Pick> LanesLayout::neighbour(const Subject& from, QPoint direction
   const std::size_t lane = m_index.laneOfTask[indexOf(task)];
   if (direction.x() != 0) {
     const std::size_t next = positionInLane(task) + direction.x();
-    return next < m_index.lanes[lane].tasks.size() ? std::optional(pickOf(m_index.lanes[lane].tasks[next])) : std::nullopt;
+    return next < m_index.lanes[lane].tasks.size() ? std::optional(pickOf(m_index.lanes[lane].tasks[next]))
+                                                   : std::nullopt;
   }
   const double time = cellOf(task).center().x();
-  if (const std::size_t next = lane + direction.y(); next < m_index.lanes.size()) return pickOf(nearestTask(m_index.lanes[next], time));
+  if (const std::size_t next = lane + direction.y(); next < m_index.lanes.size())
+    return pickOf(nearestTask(m_index.lanes[next], time));
   if (direction.y() > 0 || m_schedule.barriers.empty()) return std::nullopt;
   return pickOf(nearestBarrier({time, m_lanesTop}, m_index.length + m_index.unit));
 }

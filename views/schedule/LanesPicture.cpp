@@ -1,5 +1,4 @@
 #include "views/schedule/Lanes.h"
-
 #include "views/schedule/TimeAxis.h"
 #include "views/schedule/Wording.h"
 #include "views/support/Strings.h"
@@ -75,11 +74,14 @@ LanesPicture::LanesPicture(ScheduleView view, Emphasis emphasis)
   std::ranges::sort(m_faults);
   for (const Finding& finding : m_index.checked->findings)
     if (!finding.pairs.empty())
-      m_races.emplace_back(m_schedule.access(finding.pairs.front().first).task, m_schedule.access(finding.pairs.front().second).task,
+      m_races.emplace_back(m_schedule.access(finding.pairs.front().first).task,
+                           m_schedule.access(finding.pairs.front().second).task,
                            finding.severity == Severity::Error ? Tone::Error : Tone::Warning);
   if (!m_races.empty()) m_legend.push_back({"race", Tone::Error, Shape::DashedLine});
-  if (m_schedule.stage == Stage::Async) m_legend.push_back({"token", Tone::Plain, Shape::Hexagon});
-  else if (!m_schedule.barriers.empty()) m_legend.push_back({"B virtual id, # physical id, slots in → out", Tone::Plain, Shape::Hexagon});
+  if (m_schedule.stage == Stage::Async)
+    m_legend.push_back({"token", Tone::Plain, Shape::Hexagon});
+  else if (!m_schedule.barriers.empty())
+    m_legend.push_back({"B virtual id, # physical id, slots in → out", Tone::Plain, Shape::Hexagon});
   m_legend.push_back({"task, by its line", Tone::Plain});
 }
 
@@ -109,11 +111,14 @@ void LanesPicture::paintRows(const PaintRequest& request) const {
   request.surface.push(view.pixels.adjusted(-gutters().left(), 0, 0, 0));
   for (const auto& [number, lane] : llvm::enumerate(m_index.lanes)) {
     if (indexOf(lane.queue) % 2 == 0)
-      request.surface.rect({QPointF(left, view.y(laneTop(number))), QPointF(view.pixels.right(), view.y(laneTop(number + 1)))}, request.theme.panel);
+      request.surface.rect(
+          {QPointF(left, view.y(laneTop(number))), QPointF(view.pixels.right(), view.y(laneTop(number + 1)))},
+          request.theme.panel);
     if (number == 0 || m_index.lanes[number - 1].queue != lane.queue)
       paintName(laneTop(number), laneTop(number + 1), toQString(m_schedule.queue(lane.queue).name), request.theme.text);
   }
-  if (m_index.barrierRows > 0) paintName(0, laneTop(0), m_schedule.stage == Stage::Async ? "Tokens" : "Barriers", request.theme.faintText);
+  if (m_index.barrierRows > 0)
+    paintName(0, laneTop(0), m_schedule.stage == Stage::Async ? "Tokens" : "Barriers", request.theme.faintText);
   if (showsLiveBarriers()) paintName(liveTop(), liveTop() + liveHeight, "Live barriers", request.theme.faintText);
   request.surface.pop();
 }
@@ -122,19 +127,22 @@ void LanesPicture::paintTask(const PaintRequest& request, TaskId task, const QRe
   const Theme& theme = request.theme;
   const Tone tone = m_emphasis.tasks[indexOf(task)], fault = m_index.taskFaults[indexOf(task)];
   const QColor colour = colourOf(tone, theme);
-  if (box.width() < 9 || box.height() < 6) return request.surface.rect(box, theme.tint(colour, standsOut(tone) ? 1 : 0.75));
+  if (box.width() < 9 || box.height() < 6)
+    return request.surface.rect(box, theme.tint(colour, standsOut(tone) ? 1 : 0.75));
 
   request.surface.pushSubject(m_view.subjectOf(m_schedule.task(task).op), [&] { return taskTooltip(m_index, task); });
   const Stroke outline = fault == Tone::Plain ? Stroke{colour} : Stroke{colourOf(fault, theme), 2};
   request.surface.rect(box, theme.tint(colour, 0.3), outline, box.width() < 30 ? 0 : 3);
-  const TextStyle style{tone == Tone::Faint ? theme.faintText : theme.text, box.width() < 30 || box.height() < 12 ? 9 : 10, false, false, Qt::AlignHCenter};
+  const TextStyle style{tone == Tone::Faint ? theme.faintText : theme.text,
+                        box.width() < 30 || box.height() < 12 ? 9 : 10, false, false, Qt::AlignHCenter};
   const auto fits = [&](const QString& text) { return textWidth(text, style) <= box.width() - 2; };
   const QString sign = signOf(fault == Tone::Plain ? tone : fault), number = QString::number(lineOf(m_schedule, task));
   QString line = fits(sign + number) ? sign + number : sign.isEmpty() || !fits(sign) ? QString() : sign;
   if (box.height() >= 9 && box.width() >= 34) {
     const QString kind = toQString(m_schedule.kindOf(task));
     if (box.width() >= 130)
-      if (const std::string layer = m_schedule.layerOf(task); !layer.empty() && box.height() >= 23) line += ' ' + toQString(layer);
+      if (const std::string layer = m_schedule.layerOf(task); !layer.empty() && box.height() >= 23)
+        line += ' ' + toQString(layer);
     if (box.height() >= 23) {
       request.surface.text(box.center() - QPointF(0, 5.5), elided(kind, style, box.width() - 2), style);
       request.surface.text(box.center() + QPointF(0, 5.5), elided(line, style, box.width() - 2), style);
@@ -151,12 +159,15 @@ void LanesPicture::paintLane(const PaintRequest& request, std::size_t laneIndex)
   const Lane& lane = m_index.lanes[laneIndex];
   const double top = view.y(laneTop(laneIndex)), height = laneHeight * view.scaleY();
   if (top > view.pixels.bottom() || top + height < view.pixels.top()) return;
-  const auto widthAt = [&](std::size_t position) { return (lane.ends[position] - lane.begins[position]) * view.scaleX(); };
+  const auto widthAt = [&](std::size_t position) {
+    return (lane.ends[position] - lane.begins[position]) * view.scaleX();
+  };
 
   auto [position, last] = tasksWithin(lane, view.scene.left(), view.scene.right());
   while (position < last) {
     if (widthAt(position) >= leastBoxWidth) {
-      const QRectF cell(lane.begins[position], laneTop(laneIndex), lane.ends[position] - lane.begins[position], laneHeight);
+      const QRectF cell(lane.begins[position], laneTop(laneIndex), lane.ends[position] - lane.begins[position],
+                        laneHeight);
       paintTask(request, lane.tasks[position++], boxIn(cell, view));
       continue;
     }
@@ -169,7 +180,8 @@ void LanesPicture::paintLane(const PaintRequest& request, std::size_t laneIndex)
     const bool marked = standOut != m_standOuts[laneIndex].end() && *standOut < next;
     const Tone tone = m_emphasis.tasks[indexOf(lane.tasks[marked ? *standOut : position])];
     const double busy = std::min((lane.busyBefore[next] - lane.busyBefore[position]) / bandTime, 1.0);
-    const QRectF band(view.x(begin), top + height / 6, std::max(bandWidth, view.x(lane.ends[next - 1]) - view.x(begin) - 1), height * 2 / 3);
+    const QRectF band(view.x(begin), top + height / 6,
+                      std::max(bandWidth, view.x(lane.ends[next - 1]) - view.x(begin) - 1), height * 2 / 3);
     request.surface.rect(band, request.theme.tint(colourOf(tone, request.theme), marked ? 1 : 0.3 + 0.6 * busy));
     position = next;
   }
@@ -181,17 +193,20 @@ void LanesPicture::paintBarrierBands(const PaintRequest& request) const {
   const double bandTime = bandWidth / view.scaleX();
   const double usual = std::max(1.0, static_cast<double>(m_schedule.barriers.size()) * bandTime / m_index.length);
   for (std::span rest = barriersWithin(view.scene.left(), view.scene.right()); !rest.empty();) {
-    const double time = m_index.barrierPlaces[indexOf(rest.front())].time, begin = std::floor(time / bandTime) * bandTime;
+    const double time = m_index.barrierPlaces[indexOf(rest.front())].time,
+                 begin = std::floor(time / bandTime) * bandTime;
     const std::size_t count = std::clamp<std::size_t>(barriersWithin(time, begin + bandTime).size(), 1, rest.size());
     const double strength = std::min(0.15 + 0.35 * static_cast<double>(count) / usual, 0.9);
-    request.surface.rect({view.x(begin), top, bandWidth, height}, request.theme.tint(request.theme.faintText, strength));
+    request.surface.rect({view.x(begin), top, bandWidth, height},
+                         request.theme.tint(request.theme.faintText, strength));
     rest = rest.subspan(count);
   }
   double taken = view.pixels.left();
   for (const BarrierId barrier : m_standOutBarriers) {
     const double x = view.x(m_index.barrierPlaces[indexOf(barrier)].time);
     if (x < taken || x > view.pixels.right()) continue;
-    request.surface.rect({x - 1, top, bandWidth, height}, colourOf(m_emphasis.barriers[indexOf(barrier)], request.theme));
+    request.surface.rect({x - 1, top, bandWidth, height},
+                         colourOf(m_emphasis.barriers[indexOf(barrier)], request.theme));
     taken = x + bandWidth;
   }
 }
@@ -202,19 +217,25 @@ void LanesPicture::paintBarrierSign(const PaintRequest& request, BarrierId barri
   const Tone tone = m_emphasis.barriers[indexOf(barrier)], fault = m_index.barrierFaults[indexOf(barrier)];
   const double room = m_index.barrierPlaces[indexOf(barrier)].room * view.scaleX() - 2;
   QRectF box = view.map(cellOf(barrier)).adjusted(0, 1, 0, -1);
-  const TextStyle style{tone == Tone::Faint ? theme.faintText : theme.text, box.height() < 12 ? 9 : 10, false, false, Qt::AlignHCenter};
+  const TextStyle style{tone == Tone::Faint ? theme.faintText : theme.text, box.height() < 12 ? 9 : 10, false, false,
+                        Qt::AlignHCenter};
   const QString sign = signOf(fault == Tone::Plain ? tone : fault), ids = sign + barrierIds(m_schedule, barrier);
   QString label;
-  for (const QString& candidate : {sign, sign + barrierName(barrier), ids,
-                                   m_schedule.stage == Stage::Tasks ? ids + "  " + barrierSlots(m_schedule, barrier) : ids})
+  for (const QString& candidate :
+       {sign, sign + barrierName(barrier), ids,
+        m_schedule.stage == Stage::Tasks ? ids + "  " + barrierSlots(m_schedule, barrier) : ids})
     if (box.height() >= 8 && textWidth(candidate, style) + 8 <= room) label = candidate;
   const double width = std::max(std::min(std::max(textWidth(label, style) + 14, 12.0), room), 2.0);
   box = {box.center().x() - width / 2 - 0.25 * gapOf(view), box.top(), width, box.height()};
 
   const QColor colour = colourOf(tone, theme);
-  request.surface.pushSubject(m_view.subjectOf(m_schedule.barrier(barrier).op), [&] { return barrierTooltip(m_index, barrier); });
-  if (width < 10) request.surface.rect(box, colour);
-  else paintShape(request.surface, Shape::Hexagon, box, theme.tint(colour, 0.2), {fault == Tone::Plain ? colour : colourOf(fault, theme)});
+  request.surface.pushSubject(m_view.subjectOf(m_schedule.barrier(barrier).op),
+                              [&] { return barrierTooltip(m_index, barrier); });
+  if (width < 10)
+    request.surface.rect(box, colour);
+  else
+    paintShape(request.surface, Shape::Hexagon, box, theme.tint(colour, 0.2),
+               {fault == Tone::Plain ? colour : colourOf(fault, theme)});
   request.surface.text(box.center(), label, style);
   request.surface.pop();
 }
@@ -230,8 +251,9 @@ void LanesPicture::addWires(Wires& wires, BarrierId id, const Viewport& view) co
     for (const TaskId task : produces ? barrier.producers : barrier.consumers) {
       const QRectF cell = cellOf(task), box = boxIn(cell, view);
       const double edge = produces ? box.right() : box.left();
-      const auto [first, last] = produces ? tasksWithin(m_index.lanes[m_index.laneOfTask[indexOf(task)]], cell.right(), time)
-                                          : tasksWithin(m_index.lanes[m_index.laneOfTask[indexOf(task)]], time, cell.left());
+      const auto [first, last] = produces
+                                     ? tasksWithin(m_index.lanes[m_index.laneOfTask[indexOf(task)]], cell.right(), time)
+                                     : tasksWithin(m_index.lanes[m_index.laneOfTask[indexOf(task)]], time, cell.left());
       const bool backwards = produces ? cell.right() > time + m_index.unit / 32 : cell.left() < time;
       const double middle = std::floor(box.center().y() + (produces ? 1 : -1) * box.height() / 6) + 0.5;
       const double detour = std::max(2.0, std::floor(box.height() / 6) - indexOf(id) % 2 * 2);
@@ -241,13 +263,17 @@ void LanesPicture::addWires(Wires& wires, BarrierId id, const Viewport& view) co
       const double turn = y == middle ? edge : edge + (produces ? 1 : -1) * std::min(gapOf(view) * 0.6, 7.0);
       wires.lines.emplace_back(stem, y, turn, y);
       if (y != middle) wires.lines.insert(wires.lines.end(), {{turn, y, turn, middle}, {turn, middle, edge, middle}});
-      if (produces) wires.dots.emplace_back(stem, y);
-      else wires.heads.emplace_back(edge, middle);
+      if (produces)
+        wires.dots.emplace_back(stem, y);
+      else
+        wires.heads.emplace_back(edge, middle);
     }
   if (stem < view.pixels.left() || stem > view.pixels.right()) return;
   const double lanesTop = view.y(laneTop(0));
   const double fromSign = std::abs(sign.center().x() - stem) <= gapOf(view) ? stem : sign.center().x();
-  if (bottom > lanesTop) wires.lines.insert(wires.lines.end(), {{fromSign, sign.bottom() - 1, stem, lanesTop}, {stem, lanesTop, stem, bottom}});
+  if (bottom > lanesTop)
+    wires.lines.insert(wires.lines.end(),
+                       {{fromSign, sign.bottom() - 1, stem, lanesTop}, {stem, lanesTop, stem, bottom}});
 }
 
 void LanesPicture::paintWires(const PaintRequest& request) const {
@@ -255,7 +281,8 @@ void LanesPicture::paintWires(const PaintRequest& request) const {
   const std::span opening = barriersWithin(view.scene.left() - m_index.unit, view.scene.right() + m_index.unit);
   std::set<BarrierId> wired(opening.begin(), opening.end());
   for (const Lane& lane : m_index.lanes)
-    for (auto [position, last] = tasksWithin(lane, view.scene.left(), view.scene.right()); position < last; ++position) {
+    for (auto [position, last] = tasksWithin(lane, view.scene.left(), view.scene.right()); position < last;
+         ++position) {
       const Task& task = m_schedule.task(lane.tasks[position]);
       wired.insert(task.waits.begin(), task.waits.end());
       wired.insert(task.updates.begin(), task.updates.end());
@@ -268,7 +295,8 @@ void LanesPicture::paintWires(const PaintRequest& request) const {
     const QColor colour = colourOf(tone, request.theme);
     request.surface.lines(wires.lines, {colour, tone == Tone::Accent || tone == Tone::Error ? 2.0 : 1.0});
     for (const QPointF dot : wires.dots) request.surface.rect({dot - QPointF(1.5, 1.5), QSizeF(3, 3)}, colour);
-    for (const QPointF tip : wires.heads) request.surface.arrowHead(tip - QPointF(1, 0), tip + QPointF(1, 0), colour, head);
+    for (const QPointF tip : wires.heads)
+      request.surface.arrowHead(tip - QPointF(1, 0), tip + QPointF(1, 0), colour, head);
   }
   for (const BarrierId barrier : opening) paintBarrierSign(request, barrier);
 }
@@ -285,7 +313,8 @@ void LanesPicture::paintLinks(const PaintRequest& request) const {
   for (std::size_t step = 1; step < m_emphasis.path.size() && isWired(view); ++step) {
     if (m_emphasis.path[step].through != BarrierId::None) continue;
     if (const auto link = linkOf(m_emphasis.path[step - 1].task, m_emphasis.path[step].task))
-      request.surface.line({link->first.right(), link->first.center().y()}, {link->second.left(), link->second.center().y()}, {request.theme.accent, 2});
+      request.surface.line({link->first.right(), link->first.center().y()},
+                           {link->second.left(), link->second.center().y()}, {request.theme.accent, 2});
   }
   std::size_t drawn = 0;
   for (const auto& [from, to, tone] : m_races) {
@@ -293,7 +322,8 @@ void LanesPicture::paintLinks(const PaintRequest& request) const {
     if (!link) continue;
     if (++drawn > maxDrawnPairs) return;
     const auto& [upper, lower] = link->first.top() <= link->second.top() ? *link : std::pair(link->second, link->first);
-    const QPointF start(upper.center().x(), upper.bottom()), end(lower.center().x(), upper.top() == lower.top() ? lower.bottom() : lower.top());
+    const QPointF start(upper.center().x(), upper.bottom()),
+        end(lower.center().x(), upper.top() == lower.top() ? lower.bottom() : lower.top());
     QPainterPath curve(start);
     curve.cubicTo(start + QPointF(0, 18), end + QPointF(0, upper.top() == lower.top() ? 18 : -18), end);
     request.surface.path(curve, {}, {colourOf(tone, request.theme), 2, true});
@@ -311,14 +341,17 @@ void LanesPicture::paintLiveBarriers(const PaintRequest& request) const {
   for (const Plateau& plateau : plateausOf(m_index.liveBarriers, view, m_index.length)) {
     const double top = bottom - perBarrier * static_cast<double>(plateau.value);
     request.surface.rect({QPointF(plateau.left, top), QPointF(plateau.right, bottom)},
-                         limit && plateau.value > *limit ? theme.tint(theme.warning, 0.7) : theme.tint(theme.faintText, 0.3));
+                         limit && plateau.value > *limit ? theme.tint(theme.warning, 0.7)
+                                                         : theme.tint(theme.faintText, 0.3));
   }
   if (limitIsNear) {
     const double y = std::floor(bottom - perBarrier * *limit) + 0.5;
     request.surface.line({view.pixels.left(), y}, {view.pixels.right(), y}, {theme.warning, 1, true});
   }
-  const QString label = "at most " + grouped(m_index.mostLiveBarriers) + (limit ? " of " + grouped(*limit) : "; limit unknown");
-  request.surface.text({view.pixels.right() - 4, bottom - height / 2}, label, {theme.text, 10, false, false, Qt::AlignRight});
+  const QString label =
+      "at most " + grouped(m_index.mostLiveBarriers) + (limit ? " of " + grouped(*limit) : "; limit unknown");
+  request.surface.text({view.pixels.right() - 4, bottom - height / 2}, label,
+                       {theme.text, 10, false, false, Qt::AlignRight});
 }
 
 void LanesPicture::paintSelection(const PaintRequest& request) const {

@@ -34,7 +34,9 @@ protected:
     npu::MemoryId memory = npu::MemoryId::None;
     double floor = 0, height = 0;
 
-    QRectF rectOf(const BufferBox& box) const { return {box.begin, floor - box.high, box.end - box.begin, box.high - box.low}; }
+    QRectF rectOf(const BufferBox& box) const {
+      return {box.begin, floor - box.high, box.end - box.begin, box.high - box.low};
+    }
   };
 
   const Band* bandOf(npu::BufferId buffer) const;
@@ -55,6 +57,7 @@ private:
 };
 
 /// `memories` is not empty.
-std::shared_ptr<const MemoryLayout> memoryPicture(ScheduleView view, std::span<const npu::MemoryId> memories, Colouring colouring);
+std::shared_ptr<const MemoryLayout> memoryPicture(ScheduleView view, std::span<const npu::MemoryId> memories,
+                                                  Colouring colouring);
 
 } // namespace irscope

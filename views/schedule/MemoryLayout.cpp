@@ -1,5 +1,4 @@
 #include "views/schedule/MemoryChart.h"
-
 #include "views/schedule/TimeAxis.h"
 #include "views/schedule/Wording.h"
 #include "views/support/Strings.h"
@@ -31,14 +30,17 @@ MemoryLayout::MemoryLayout(ScheduleView view, std::span<const MemoryId> memories
     height = std::max(height, headroom * static_cast<double>(only.capacity.value_or(0)));
   // The floor of the lowest is at 0, so its addresses keep their places when a pass changes the peak.
   for (const auto& [number, memory] : llvm::enumerate(memories))
-    m_bands.push_back({memory, -std::ceil(height * (1 + bandGap)) * static_cast<double>(memories.size() - 1 - number), height});
+    m_bands.push_back(
+        {memory, -std::ceil(height * (1 + bandGap)) * static_cast<double>(memories.size() - 1 - number), height});
 }
 
 QRectF MemoryLayout::bounds() const {
   return {QPointF(0, m_bands.front().floor - m_bands.front().height), QPointF(m_index.length, 0)};
 }
 
-QRectF MemoryLayout::home() const { return {QPointF(0, m_bands.front().floor - m_usedHeight), QPointF(m_index.length, 0)}; }
+QRectF MemoryLayout::home() const {
+  return {QPointF(0, m_bands.front().floor - m_usedHeight), QPointF(m_index.length, 0)};
+}
 
 QMarginsF MemoryLayout::gutters() const { return {84, timeAxisHeight, 164, 6}; }
 
@@ -67,7 +69,8 @@ const MemoryLayout::Band* MemoryLayout::bandAt(double y) const {
 
 std::vector<const BufferBox*> MemoryLayout::boxesIn(const Band& band, const QRectF& part) const {
   std::vector<const BufferBox*> found;
-  const double low = band.floor - part.bottom(), high = band.floor - part.top(), begin = part.left(), end = part.right();
+  const double low = band.floor - part.bottom(), high = band.floor - part.top(), begin = part.left(),
+               end = part.right();
   for (const BufferBox& box : m_index.memoryMap(band.memory).boxes) {
     if (box.begin >= end) break;
     if (box.end > begin && box.high > low && box.low < high) found.push_back(&box);
@@ -87,7 +90,8 @@ std::optional<QRectF> MemoryLayout::locate(const Subject& subject) const {
   if (subject.side != m_view.side || subject.op == OpId::None) return std::nullopt;
   const std::vector<BufferId> buffers = buffersOf(subject.op);
   if (buffers.empty()) return std::nullopt;
-  const BufferId largest = *std::ranges::max_element(buffers, {}, [this](BufferId id) { return m_schedule.buffer(id).span.size(); });
+  const BufferId largest =
+      *std::ranges::max_element(buffers, {}, [this](BufferId id) { return m_schedule.buffer(id).span.size(); });
   QRectF place = bandOf(largest)->rectOf(m_index.boxOf(largest));
   if (m_schedule.buffer(largest).op == subject.op) return place;
   // A task is where it touches the most.
@@ -98,27 +102,35 @@ std::optional<QRectF> MemoryLayout::locate(const Subject& subject) const {
 }
 
 Pick MemoryLayout::pickOf(BufferId buffer) const {
-  return {.subject = m_view.subjectOf(m_schedule.buffer(buffer).op), .tooltip = bufferTooltip(m_index, buffer),
-          .item = indexOf(buffer), .related = m_index.userOpsOf({&buffer, 1})};
+  return {.subject = m_view.subjectOf(m_schedule.buffer(buffer).op),
+          .tooltip = bufferTooltip(m_index, buffer),
+          .item = indexOf(buffer),
+          .related = m_index.userOpsOf({&buffer, 1})};
 }
 
 std::optional<Pick> MemoryLayout::pick(QPointF pixel, const Viewport& view) const {
   if (!view.pixels.contains(pixel)) return std::nullopt;
   const QPointF point = view.unmap(pixel);
   const Band& band = *bandAt(point.y());
-  std::vector<const BufferBox*> hits = boxesIn(band, {view.unmap(pixel - QPointF(1, 1)), view.unmap(pixel + QPointF(1, 1))});
+  std::vector<const BufferBox*> hits =
+      boxesIn(band, {view.unmap(pixel - QPointF(1, 1)), view.unmap(pixel + QPointF(1, 1))});
   if (hits.empty()) {
     for (const ReservedRange& range : m_schedule.memory(band.memory).reserved)
-      if (const double address = band.floor - point.y(); static_cast<double>(range.span.begin) <= address && address < static_cast<double>(range.span.end))
-        return Pick{m_view.subjectOf(range.op), "Reserved: " + toQString(range.name) + '\n' + counted(range.span.size(), "byte") + " at " + grouped(range.span.begin)};
+      if (const double address = band.floor - point.y();
+          static_cast<double>(range.span.begin) <= address && address < static_cast<double>(range.span.end))
+        return Pick{m_view.subjectOf(range.op), "Reserved: " + toQString(range.name) + '\n' +
+                                                    counted(range.span.size(), "byte") + " at " +
+                                                    grouped(range.span.begin)};
     return std::nullopt;
   }
   // The smallest, since it is drawn on top and the others can be reached beside it.
-  std::ranges::stable_sort(hits, {}, [](const BufferBox* box) { return (box->end - box->begin) * (box->high - box->low); });
+  std::ranges::stable_sort(hits, {},
+                           [](const BufferBox* box) { return (box->end - box->begin) * (box->high - box->low); });
   Pick pick = pickOf(hits.front()->buffer);
   QStringList aliases;
   for (const BufferBox* other : llvm::drop_begin(hits))
-    if (aliases.size() < 10 && band.rectOf(*other).intersects(band.rectOf(*hits.front()))) aliases += toQString(m_schedule.nameOf(other->buffer));
+    if (aliases.size() < 10 && band.rectOf(*other).intersects(band.rectOf(*hits.front())))
+      aliases += toQString(m_schedule.nameOf(other->buffer));
   if (!aliases.empty()) pick.tooltip += "\nOverlaps " + aliases.join(", ");
   return pick;
 }
@@ -129,7 +141,9 @@ std::optional<Pick> MemoryLayout::neighbour(const Subject& from, QPoint directio
   std::set<OpId> seen;
   const std::optional<QRectF> origin = locate(from);
   for (const Band& band : m_bands)
-    for (const BufferBox* box : boxesIn(band, origin && direction.y() != 0 ? QRectF(origin->left(), bounds().top(), origin->width(), bounds().height()) : bounds())) {
+    for (const BufferBox* box : boxesIn(band, origin && direction.y() != 0 ? QRectF(origin->left(), bounds().top(),
+                                                                                    origin->width(), bounds().height())
+                                                                           : bounds())) {
       const OpId op = m_schedule.buffer(box->buffer).op;
       if (op == m_schedule.function) continue;
       const double y = band.floor - box->low;
@@ -151,7 +165,8 @@ QString MemoryLayout::describePoint(QPointF point) const {
                        counted(valueAt(map.pressure, time), "byte") + " in use";
   if (map.hasUnplaced) return used;
   const FreeSpace free = freeSpaceAt(m_schedule, m_index.timeline, band.memory, static_cast<std::uint64_t>(time));
-  return used + ", " + grouped(free.bytes) + " free, largest free block " + grouped(free.largestBlock.size()) + " at " + grouped(free.largestBlock.begin);
+  return used + ", " + grouped(free.bytes) + " free, largest free block " + grouped(free.largestBlock.size()) + " at " +
+         grouped(free.largestBlock.begin);
 }
 
 } // namespace irscope

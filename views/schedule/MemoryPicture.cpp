@@ -1,5 +1,4 @@
 #include "views/schedule/MemoryChart.h"
-
 #include "views/schedule/TimeAxis.h"
 #include "views/schedule/Wording.h"
 #include "views/support/Strings.h"
@@ -39,7 +38,8 @@ public:
       : m_pixels(pixels), m_columns((pixels.width() + 1) / 2), m_cells((m_columns + 2) * (pixels.height() + 1)) {}
 
   void add(double left, double right, double top, double bottom, QRgb colour) {
-    const double from = std::clamp((left - m_pixels.left()) / 2, 0.0, 1.0 * m_columns), to = std::clamp((right - m_pixels.left()) / 2, from, 1.0 * m_columns);
+    const double from = std::clamp((left - m_pixels.left()) / 2, 0.0, 1.0 * m_columns),
+                 to = std::clamp((right - m_pixels.left()) / 2, from, 1.0 * m_columns);
     const int firstRow = static_cast<int>(std::clamp(top - m_pixels.top(), 0.0, m_pixels.height() - 1.0));
     const int lastRow = static_cast<int>(std::clamp(bottom - m_pixels.top(), firstRow + 1.0, 1.0 * m_pixels.height()));
     const Cell paint{1.0F * qRed(colour), 1.0F * qGreen(colour), 1.0F * qBlue(colour), 1};
@@ -65,7 +65,9 @@ public:
         accumulate(above[column], running, 1);
         const auto& [red, green, blue, weight] = above[column];
         const auto channel = [&weight](float sum) { return std::clamp(static_cast<int>(sum / weight), 0, 255); };
-        line[column] = weight < 0.002F ? 0 : qRgba(channel(red), channel(green), channel(blue), static_cast<int>(70 + 160 * std::min(weight, 1.0F)));
+        line[column] = weight < 0.002F ? 0
+                                       : qRgba(channel(red), channel(green), channel(blue),
+                                               static_cast<int>(70 + 160 * std::min(weight, 1.0F)));
       }
     }
     surface.image(QRect(m_pixels.topLeft(), QSize(2 * m_columns, m_pixels.height())), image);
@@ -98,8 +100,10 @@ private:
   void paintAddressAxis(const PaintRequest& request, const Band& band, const QRectF& area) const;
   void paintSummary(const PaintRequest& request, const Band& band, const QRectF& area) const;
   void paintReserved(const PaintRequest& request, const Band& band) const;
-  void paintCoverage(const PaintRequest& request, const Band& band, const QRectF& area, std::span<const BufferBox* const> boxes) const;
-  void paintBoxes(const PaintRequest& request, const Band& band, std::vector<const BufferBox*> boxes, bool detailed) const;
+  void paintCoverage(const PaintRequest& request, const Band& band, const QRectF& area,
+                     std::span<const BufferBox* const> boxes) const;
+  void paintBoxes(const PaintRequest& request, const Band& band, std::vector<const BufferBox*> boxes,
+                  bool detailed) const;
   void paintAccesses(const PaintRequest& request, const Band& band, const BufferBox& box, const QColor& colour) const;
   void paintNames(const PaintRequest& request, const Band& band, std::span<const BufferBox* const> largestFirst) const;
   void paintLevels(const PaintRequest& request, const Band& band) const;
@@ -145,7 +149,8 @@ void MemoryPicture::colourBuffers(Colouring colouring) {
   } else {
     // With more layers than colours, the colours only tell neighbours apart, and the names are on the boxes.
     const QStringList& names = m_index.layerNames();
-    if (std::cmp_greater(names.size(), Theme::light().categories.size())) m_legend.push_back({counted(names.size(), "layer") + ", colours in turn", categoryTone(0)});
+    if (std::cmp_greater(names.size(), Theme::light().categories.size()))
+      m_legend.push_back({counted(names.size(), "layer") + ", colours in turn", categoryTone(0)});
     else
       for (const auto& [number, name] : llvm::enumerate(names))
         m_legend.push_back({name.isEmpty() ? "no layer" : elided(name, {.size = 11}, 150), categoryTone(number)});
@@ -162,11 +167,14 @@ void MemoryPicture::findConflicts() {
       const Access &first = m_schedule.access(pair.first), &second = m_schedule.access(pair.second);
       const Band* band = bandOf(first.buffer);
       if (!band || m_conflicts.size() == maxConflicts) continue;
-      const Period one = m_index.timeline.tasks[indexOf(first.task)], other = m_index.timeline.tasks[indexOf(second.task)];
+      const Period one = m_index.timeline.tasks[indexOf(first.task)],
+                   other = m_index.timeline.tasks[indexOf(second.task)];
       const double stackedAt = m_schedule.buffer(first.buffer).hasAddress ? 0 : m_index.boxOf(first.buffer).low;
-      const QRectF place = sceneOf(*band, first.bytes.overlapWith(second.bytes).hull, static_cast<double>(std::min(one.begin, other.begin)),
+      const QRectF place = sceneOf(*band, first.bytes.overlapWith(second.bytes).hull,
+                                   static_cast<double>(std::min(one.begin, other.begin)),
                                    static_cast<double>(std::max(one.end, other.end)));
-      m_conflicts.emplace_back(place.translated(0, -stackedAt), finding.severity == Severity::Error ? Tone::Error : Tone::Warning);
+      m_conflicts.emplace_back(place.translated(0, -stackedAt),
+                               finding.severity == Severity::Error ? Tone::Error : Tone::Warning);
     }
 }
 
@@ -174,13 +182,17 @@ void MemoryPicture::paintAddressAxis(const PaintRequest& request, const Band& ba
   const Viewport& view = request.view;
   const TextStyle style{request.theme.faintText, 10, false, false, Qt::AlignRight};
   const double step = std::exp2(std::ceil(std::log2(std::max(22 / view.scaleY(), 1.0))));
-  const double low = std::max(band.floor - view.scene.bottom(), 0.0), high = std::min(band.floor - view.scene.top(), band.height);
+  const double low = std::max(band.floor - view.scene.bottom(), 0.0),
+               high = std::min(band.floor - view.scene.top(), band.height);
   for (double address = std::ceil(low / step) * step; address <= high; address += step) {
     const double y = std::round(view.y(band.floor - address));
-    request.surface.rect({area.left() - 3, y, area.width() + 3, 1}, request.theme.tint(request.theme.grid, address == 0 ? 1 : 0.5));
+    request.surface.rect({area.left() - 3, y, area.width() + 3, 1},
+                         request.theme.tint(request.theme.grid, address == 0 ? 1 : 0.5));
     // Rounded units only while they are exact.
-    const QString label = step >= 1024 && high < 100 * step ? grouped(std::llround(address / 1024)) + " KiB" : grouped(std::llround(address));
-    if (y > area.top() + 6) request.surface.text({area.left() - 6, y - (address == 0 ? 2 : 0)}, address == 0 ? "0" : label, style);
+    const QString label = step >= 1024 && high < 100 * step ? grouped(std::llround(address / 1024)) + " KiB"
+                                                            : grouped(std::llround(address));
+    if (y > area.top() + 6)
+      request.surface.text({area.left() - 6, y - (address == 0 ? 2 : 0)}, address == 0 ? "0" : label, style);
   }
 }
 
@@ -196,13 +208,17 @@ void MemoryPicture::paintSummary(const PaintRequest& request, const Band& band, 
     if (at.y() + 5 <= area.bottom()) request.surface.text(at, elided(text, style, width), style);
     at.ry() += 14;
   };
-  if (limited) request.surface.text(at + QPointF(width, 0), QString::number(100 * share, 'f', 1) + " %", {colour, 11, false, false, Qt::AlignRight});
+  if (limited)
+    request.surface.text(at + QPointF(width, 0), QString::number(100 * share, 'f', 1) + " %",
+                         {colour, 11, false, false, Qt::AlignRight});
   addRow(toQString(memory.name), {theme.text, 11, true});
   addRow("peak " + counted(memory.peak, "byte"), {colour, 10});
-  if (memory.kind == MemoryKind::Cmx) addRow(limited ? "of " + grouped(*memory.capacity) : "capacity unknown", {theme.faintText, 10});
+  if (memory.kind == MemoryKind::Cmx)
+    addRow(limited ? "of " + grouped(*memory.capacity) : "capacity unknown", {theme.faintText, 10});
   if (limited && at.y() <= area.bottom()) {
     request.surface.rect({at.x(), at.y() - 4, width, 5}, theme.grid);
-    request.surface.rect({at.x(), at.y() - 4, std::clamp(share * width, 1.0, width), 5}, share > 1 ? theme.error : theme.accent);
+    request.surface.rect({at.x(), at.y() - 4, std::clamp(share * width, 1.0, width), 5},
+                         share > 1 ? theme.error : theme.accent);
     at.ry() += 12;
   }
   if (!m_index.memoryMap(band.memory).hasUnplaced) return;
@@ -217,29 +233,37 @@ void MemoryPicture::paintReserved(const PaintRequest& request, const Band& band)
     const QRectF box = pixelsOf(scene, request.view);
     request.surface.pushSubject(m_view.subjectOf(range.op), [&] { return "Reserved: " + toQString(range.name); });
     request.surface.rect(box, request.theme.tint(request.theme.faintText, 0.35));
-    if (box.height() >= 9) request.surface.text({box.right() - 6, box.center().y()}, "reserved: " + toQString(range.name), {request.theme.text, 9, false, false, Qt::AlignRight});
+    if (box.height() >= 9)
+      request.surface.text({box.right() - 6, box.center().y()}, "reserved: " + toQString(range.name),
+                           {request.theme.text, 9, false, false, Qt::AlignRight});
     request.surface.pop();
   }
 }
 
-void MemoryPicture::paintCoverage(const PaintRequest& request, const Band& band, const QRectF& area, std::span<const BufferBox* const> boxes) const {
+void MemoryPicture::paintCoverage(const PaintRequest& request, const Band& band, const QRectF& area,
+                                  std::span<const BufferBox* const> boxes) const {
   std::array<QRgb, indexOf(Tone::Category) + std::tuple_size_v<decltype(Theme::categories)>> colours{};
-  for (auto&& [tone, colour] : llvm::enumerate(colours)) colour = colourOf(static_cast<Tone>(tone), request.theme).rgb();
+  for (auto&& [tone, colour] : llvm::enumerate(colours))
+    colour = colourOf(static_cast<Tone>(tone), request.theme).rgb();
   const QTransform toPixels = request.view.transform();
-  const double scaleX = toPixels.m11(), scaleY = toPixels.m22(), left = toPixels.dx(), floor = request.view.y(band.floor);
+  const double scaleX = toPixels.m11(), scaleY = toPixels.m22(), left = toPixels.dx(),
+               floor = request.view.y(band.floor);
   Coverage coverage(area.toAlignedRect());
   std::vector<const BufferBox*> marked;
   for (const BufferBox* box : boxes) {
     const Tone tone = m_tones[indexOf(box->buffer)];
-    coverage.add(left + box->begin * scaleX, left + box->end * scaleX, floor - box->high * scaleY, floor - box->low * scaleY, colours[indexOf(tone)]);
-    if (marked.size() < maxMarks && (standsOut(tone) || m_index.bufferFaults[indexOf(box->buffer)] != Tone::Plain)) marked.push_back(box);
+    coverage.add(left + box->begin * scaleX, left + box->end * scaleX, floor - box->high * scaleY,
+                 floor - box->low * scaleY, colours[indexOf(tone)]);
+    if (marked.size() < maxMarks && (standsOut(tone) || m_index.bufferFaults[indexOf(box->buffer)] != Tone::Plain))
+      marked.push_back(box);
   }
   coverage.paint(request.surface);
   // A few would vanish in the average; many colour it by themselves.
   if (marked.size() < maxMarks) paintBoxes(request, band, marked, false);
 }
 
-void MemoryPicture::paintAccesses(const PaintRequest& request, const Band& band, const BufferBox& box, const QColor& colour) const {
+void MemoryPicture::paintAccesses(const PaintRequest& request, const Band& band, const BufferBox& box,
+                                  const QColor& colour) const {
   const Viewport& view = request.view;
   const double stackedAt = m_schedule.buffer(box.buffer).hasAddress ? 0 : box.low;
   const auto lowest = static_cast<std::uint64_t>(std::max(band.floor - view.scene.bottom() - stackedAt, 0.0));
@@ -250,19 +274,24 @@ void MemoryPicture::paintAccesses(const PaintRequest& request, const Band& band,
     const auto begin = static_cast<double>(period.begin), end = static_cast<double>(period.end);
     if (end <= view.scene.left() || begin >= view.scene.right() || (end - begin) * view.scaleX() < 3) continue;
     const auto paintRun = [&](Span run) {
-      request.surface.rect(pixelsOf(sceneOf(band, run, begin, end).translated(0, -stackedAt), view), translucent(colour, access.writes ? 0.45 : 0.2));
+      request.surface.rect(pixelsOf(sceneOf(band, run, begin, end).translated(0, -stackedAt), view),
+                           translucent(colour, access.writes ? 0.45 : 0.2));
     };
-    const double pitch = static_cast<double>(access.bytes.hull().size()) / static_cast<double>(std::max<std::uint64_t>(access.bytes.runCount(), 1)) * view.scaleY();
+    const double pitch = static_cast<double>(access.bytes.hull().size()) /
+                         static_cast<double>(std::max<std::uint64_t>(access.bytes.runCount(), 1)) * view.scaleY();
     if (pitch < 3) {
       paintRun(access.bytes.hull());
       continue;
     }
     Span run = access.bytes.runAfter(lowest);
-    for (std::size_t count = 0; !run.empty() && static_cast<double>(run.begin) < highest && count < maxRuns; ++count, run = access.bytes.runAfter(run.end)) paintRun(run);
+    for (std::size_t count = 0; !run.empty() && static_cast<double>(run.begin) < highest && count < maxRuns;
+         ++count, run = access.bytes.runAfter(run.end))
+      paintRun(run);
   }
 }
 
-void MemoryPicture::paintNames(const PaintRequest& request, const Band& band, std::span<const BufferBox* const> largestFirst) const {
+void MemoryPicture::paintNames(const PaintRequest& request, const Band& band,
+                               std::span<const BufferBox* const> largestFirst) const {
   const TextStyle style{request.theme.text, 10};
   std::vector<QRectF> taken;
   for (const BufferBox* box : llvm::reverse(largestFirst)) {
@@ -270,12 +299,17 @@ void MemoryPicture::paintNames(const PaintRequest& request, const Band& band, st
     if (area.height() < 9 || area.width() < 22) continue;
     const Buffer& buffer = m_schedule.buffer(box->buffer);
     const Tone fault = m_index.bufferFaults[indexOf(box->buffer)];
-    QString name = signOf(fault == Tone::Plain ? m_tones[indexOf(box->buffer)] : fault) + (buffer.isSpill ? "⇅" : "") + toQString(m_schedule.nameOf(box->buffer));
-    for (const QString& more : {roundedBytes(static_cast<double>(buffer.span.size())), area.width() > 140 ? toQString(m_schedule.layerOf(buffer.firstTask)) : QString()})
+    QString name = signOf(fault == Tone::Plain ? m_tones[indexOf(box->buffer)] : fault) + (buffer.isSpill ? "⇅" : "") +
+                   toQString(m_schedule.nameOf(box->buffer));
+    for (const QString& more : {roundedBytes(static_cast<double>(buffer.span.size())),
+                                area.width() > 140 ? toQString(m_schedule.layerOf(buffer.firstTask)) : QString()})
       if (!more.isEmpty() && textWidth(name + "  " + more, style) + 6 <= area.width()) name += "  " + more;
     QRectF label(area.left() + 3, area.top() + std::min(1.0, (area.height() - 12) / 2), textWidth(name, style), 12);
     // Views of the same bytes lie on each other, so their names go one below another.
-    const auto collides = [&] { return std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(label.adjusted(0, 1.5, 0, -1.5)); }); };
+    const auto collides = [&] {
+      return std::ranges::any_of(
+          taken, [&](const QRectF& other) { return other.intersects(label.adjusted(0, 1.5, 0, -1.5)); });
+    };
     while (collides()) label.translate(0, 12);
     if (label.right() > area.right() || label.center().y() + 3 > area.bottom()) continue;
     taken.push_back(label);
@@ -283,8 +317,10 @@ void MemoryPicture::paintNames(const PaintRequest& request, const Band& band, st
   }
 }
 
-void MemoryPicture::paintBoxes(const PaintRequest& request, const Band& band, std::vector<const BufferBox*> boxes, bool detailed) const {
-  std::ranges::stable_sort(boxes, std::greater(), [](const BufferBox* box) { return (box->end - box->begin) * (box->high - box->low); });
+void MemoryPicture::paintBoxes(const PaintRequest& request, const Band& band, std::vector<const BufferBox*> boxes,
+                               bool detailed) const {
+  std::ranges::stable_sort(boxes, std::greater(),
+                           [](const BufferBox* box) { return (box->end - box->begin) * (box->high - box->low); });
   for (const BufferBox* box : boxes) {
     const Buffer& buffer = m_schedule.buffer(box->buffer);
     const Tone fault = m_index.bufferFaults[indexOf(box->buffer)];
@@ -296,7 +332,8 @@ void MemoryPicture::paintBoxes(const PaintRequest& request, const Band& band, st
       request.surface.rect(area, translucent(outline, 0.8));
     } else {
       if (detailed) paintAccesses(request, band, *box, colour);
-      request.surface.rect(area, translucent(colour, detailed ? 0.15 : 0.4), {outline, fault == Tone::Plain ? 1.0 : 2.0, buffer.isSpill});
+      request.surface.rect(area, translucent(colour, detailed ? 0.15 : 0.4),
+                           {outline, fault == Tone::Plain ? 1.0 : 2.0, buffer.isSpill});
     }
     request.surface.pop();
   }
@@ -307,7 +344,9 @@ void MemoryPicture::paintLevels(const PaintRequest& request, const Band& band) c
   const Viewport& view = request.view;
   const Theme& theme = request.theme;
   const auto yOf = [&](std::uint64_t bytes) {
-    return std::round(std::clamp(view.y(band.floor - static_cast<double>(bytes)), view.pixels.top() - 4, view.pixels.bottom() + 4)) - 0.5;
+    return std::round(std::clamp(view.y(band.floor - static_cast<double>(bytes)), view.pixels.top() - 4,
+                                 view.pixels.bottom() + 4)) -
+           0.5;
   };
   std::vector<QLineF> steps;
   for (const Plateau& plateau : plateausOf(m_index.memoryMap(band.memory).pressure, view, m_index.length)) {
@@ -320,12 +359,16 @@ void MemoryPicture::paintLevels(const PaintRequest& request, const Band& band) c
   const Memory& memory = m_schedule.memory(band.memory);
   const auto paintLevel = [&](std::uint64_t bytes, const QString& name, const QColor& colour, bool onRight) {
     const double y = yOf(bytes);
-    if (bytes == 0 || static_cast<double>(bytes) > band.height || y < view.pixels.top() || y > view.pixels.bottom()) return;
+    if (bytes == 0 || static_cast<double>(bytes) > band.height || y < view.pixels.top() || y > view.pixels.bottom())
+      return;
     request.surface.line({view.pixels.left(), y}, {view.pixels.right(), y}, {colour, 1, true});
-    if (y - 10 > view.pixels.top()) request.surface.text({view.pixels.right() - (onRight ? 4 : 64), y - 6}, name, {colour, 9, false, false, Qt::AlignRight});
+    if (y - 10 > view.pixels.top())
+      request.surface.text({view.pixels.right() - (onRight ? 4 : 64), y - 6}, name,
+                           {colour, 9, false, false, Qt::AlignRight});
   };
   if (!m_index.memoryMap(band.memory).hasUnplaced) paintLevel(memory.peak, "peak", theme.faintText, false);
-  if (memory.capacity) paintLevel(*memory.capacity, "capacity", memory.peak > *memory.capacity ? theme.error : theme.text, true);
+  if (memory.capacity)
+    paintLevel(*memory.capacity, "capacity", memory.peak > *memory.capacity ? theme.error : theme.text, true);
 }
 
 void MemoryPicture::paintSelection(const PaintRequest& request) const {
@@ -336,7 +379,8 @@ void MemoryPicture::paintSelection(const PaintRequest& request) const {
     const TaskId task = m_index.buffersAt(subject.op).empty() ? m_schedule.taskAt(subject.op) : TaskId::None;
     if (task != TaskId::None) {
       const Period period = m_index.timeline.tasks[indexOf(task)];
-      const QRectF column(static_cast<double>(period.begin), view.scene.top(), static_cast<double>(period.end - period.begin), view.scene.height());
+      const QRectF column(static_cast<double>(period.begin), view.scene.top(),
+                          static_cast<double>(period.end - period.begin), view.scene.height());
       request.surface.rect(pixelsOf(column, view), translucent(request.theme.accent, 0.12));
     }
     // The tasks of a picked buffer come along with it, but their other buffers are beside the point.
@@ -344,7 +388,8 @@ void MemoryPicture::paintSelection(const PaintRequest& request) const {
     for (const BufferId buffer : buffersOf(subject.op)) {
       bufferIsPicked |= task == TaskId::None;
       const QRectF place = bandOf(buffer)->rectOf(m_index.boxOf(buffer));
-      if (place.intersects(view.scene)) request.surface.rect(pixelsOf(place, view).adjusted(-1.5, -1.5, 1.5, 1.5), {}, {request.theme.accent, 2}, 2);
+      if (place.intersects(view.scene))
+        request.surface.rect(pixelsOf(place, view).adjusted(-1.5, -1.5, 1.5, 1.5), {}, {request.theme.accent, 2}, 2);
     }
   }
 }
@@ -357,7 +402,8 @@ void MemoryPicture::paint(const PaintRequest& request) const {
   for (const Band& band : m_bands) count += visible.emplace_back(boxesIn(band, view.scene)).size();
 
   for (auto&& [band, boxes] : llvm::zip(m_bands, visible)) {
-    const QRectF area = view.map(QRectF(0, band.floor - band.height, m_index.length, band.height)).intersected(view.pixels);
+    const QRectF area =
+        view.map(QRectF(0, band.floor - band.height, m_index.length, band.height)).intersected(view.pixels);
     if (area.height() < 1) continue;
     if (!request.isThumbnail) {
       paintAddressAxis(request, band, area);
@@ -365,8 +411,10 @@ void MemoryPicture::paint(const PaintRequest& request) const {
     }
     request.surface.push(view.pixels.adjusted(0, 0, 1, 1));
     paintReserved(request, band);
-    if (count > maxBoxes) paintCoverage(request, band, area, boxes);
-    else paintBoxes(request, band, std::move(boxes), count <= maxDetailedBoxes && !request.isThumbnail);
+    if (count > maxBoxes)
+      paintCoverage(request, band, area, boxes);
+    else
+      paintBoxes(request, band, std::move(boxes), count <= maxDetailedBoxes && !request.isThumbnail);
     if (!request.isThumbnail) paintLevels(request, band);
     request.surface.pop();
   }
@@ -374,7 +422,8 @@ void MemoryPicture::paint(const PaintRequest& request) const {
   std::size_t drawn = 0;
   for (const auto& [place, tone] : m_conflicts)
     if (place.intersects(view.scene) && ++drawn <= maxMarks)
-      request.surface.rect(pixelsOf(place, view, 3), translucent(colourOf(tone, request.theme), 0.2), {colourOf(tone, request.theme)});
+      request.surface.rect(pixelsOf(place, view, 3), translucent(colourOf(tone, request.theme), 0.2),
+                           {colourOf(tone, request.theme)});
   paintSelection(request);
   request.surface.pop();
   paintFaultFlags(request, m_faults);
@@ -382,7 +431,8 @@ void MemoryPicture::paint(const PaintRequest& request) const {
 
 } // namespace
 
-std::shared_ptr<const MemoryLayout> memoryPicture(ScheduleView view, std::span<const MemoryId> memories, Colouring colouring) {
+std::shared_ptr<const MemoryLayout> memoryPicture(ScheduleView view, std::span<const MemoryId> memories,
+                                                  Colouring colouring) {
   return std::make_shared<const MemoryPicture>(std::move(view), memories, colouring);
 }
 

@@ -2,9 +2,10 @@
 
 #include "views/support/Strings.h"
 
+#include <queue>
+
 #include <cmath>
 #include <numeric>
-#include <queue>
 
 namespace irscope {
 
@@ -22,12 +23,14 @@ void stackUnplaced(std::span<BufferBox> boxes, const Schedule& schedule, double 
   std::priority_queue<Live, std::vector<Live>, std::greater<>> live;
   const auto release = [&gaps](double low, double high) {
     auto gap = gaps.emplace(low, high).first;
-    if (const auto next = std::next(gap); next != gaps.end() && next->first == high) gap->second = next->second, gaps.erase(next);
+    if (const auto next = std::next(gap); next != gaps.end() && next->first == high)
+      gap->second = next->second, gaps.erase(next);
     if (gap != gaps.begin() && std::prev(gap)->second == low) std::prev(gap)->second = gap->second, gaps.erase(gap);
   };
   for (BufferBox& box : boxes) {
     if (schedule.buffer(box.buffer).hasAddress) continue;
-    for (; !live.empty() && std::get<0>(live.top()) <= box.begin; live.pop()) release(std::get<1>(live.top()), std::get<2>(live.top()));
+    for (; !live.empty() && std::get<0>(live.top()) <= box.begin; live.pop())
+      release(std::get<1>(live.top()), std::get<2>(live.top()));
     const double size = box.high - box.low;
     const auto gap = std::ranges::find_if(gaps, [size](const auto& free) { return free.second - free.first >= size; });
     const auto [low, gapEnd] = *gap;
@@ -43,8 +46,10 @@ void finishMap(MemoryMap& map, const Schedule& schedule) {
   std::ranges::stable_sort(map.boxes, {}, &BufferBox::begin);
   double placedTop = 0;
   for (const BufferBox& box : map.boxes) {
-    if (schedule.buffer(box.buffer).hasAddress) placedTop = std::max(placedTop, box.high);
-    else map.hasUnplaced = true;
+    if (schedule.buffer(box.buffer).hasAddress)
+      placedTop = std::max(placedTop, box.high);
+    else
+      map.hasUnplaced = true;
   }
   if (map.hasUnplaced) stackUnplaced(map.boxes, schedule, placedTop);
   for (const BufferBox& box : map.boxes) map.top = std::max(map.top, box.high);
@@ -88,7 +93,8 @@ void ScheduleIndex::fillLanes() {
       Lane& lane = lanes[laneIndex];
       // With every lane taken, the task is drawn from where the one before it ends.
       lane.begins.push_back(lane.ends.empty() ? begin : std::max(begin, lane.ends.back()));
-      lane.ends.push_back(std::max(static_cast<double>(timeline.tasks[indexOf(task)].end), lane.begins.back() + unit / 64));
+      lane.ends.push_back(
+          std::max(static_cast<double>(timeline.tasks[indexOf(task)].end), lane.begins.back() + unit / 64));
       lane.busyBefore.push_back(lane.busyBefore.back() + lane.ends.back() - lane.begins.back());
       lane.tasks.push_back(task);
       laneOfTask[indexOf(task)] = laneIndex;
@@ -100,12 +106,15 @@ void ScheduleIndex::placeBarriers() {
   barrierPlaces.resize(schedule.barriers.size());
   llvm::append_range(barriersByTime, schedule.barrierIds());
   std::ranges::stable_sort(barriersByTime, {}, [this](BarrierId id) { return timeline.barrierOpens[indexOf(id)]; });
-  const auto slotOf = [this](BarrierId id) { return std::round(static_cast<double>(timeline.barrierOpens[indexOf(id)]) / unit); };
+  const auto slotOf = [this](BarrierId id) {
+    return std::round(static_cast<double>(timeline.barrierOpens[indexOf(id)]) / unit);
+  };
 
   std::array<BarrierPlace*, maxBarrierRows> lastInRow{};
   for (std::span rest(barriersByTime); !rest.empty();) {
     const double slot = slotOf(rest.front());
-    const std::size_t count = std::ranges::find_if(rest, [&](BarrierId id) { return slotOf(id) != slot; }) - rest.begin();
+    const std::size_t count =
+        std::ranges::find_if(rest, [&](BarrierId id) { return slotOf(id) != slot; }) - rest.begin();
     const auto columns = static_cast<double>(llvm::divideCeil(count, maxBarrierRows));
     for (const auto& [rank, id] : llvm::enumerate(rest.first(count))) {
       BarrierPlace& place = barrierPlaces[indexOf(id)];
@@ -157,7 +166,8 @@ const ScheduleIndex::Buffers& ScheduleIndex::buffers() const {
     made.boxPositions.resize(schedule.buffers.size());
     for (auto&& [memory, map] : llvm::enumerate(made.maps)) {
       finishMap(map, schedule);
-      if (schedule.memories[memory].kind != MemoryKind::External) map.pressure = memoryPressure(schedule, timeline, idAt<MemoryId>(memory));
+      if (schedule.memories[memory].kind != MemoryKind::External)
+        map.pressure = memoryPressure(schedule, timeline, idAt<MemoryId>(memory));
       for (const auto& [position, box] : llvm::enumerate(map.boxes)) made.boxPositions[indexOf(box.buffer)] = position;
     }
     made.accessStarts.resize(schedule.buffers.size() + 1);
@@ -176,13 +186,15 @@ const BufferBox& ScheduleIndex::boxOf(BufferId buffer) const {
 
 std::span<const AccessId> ScheduleIndex::accessesTo(BufferId buffer) const {
   const Buffers& all = buffers();
-  return {all.accesses.data() + all.accessStarts[indexOf(buffer)], all.accesses.data() + all.accessStarts[indexOf(buffer) + 1]};
+  return {all.accesses.data() + all.accessStarts[indexOf(buffer)],
+          all.accesses.data() + all.accessStarts[indexOf(buffer) + 1]};
 }
 
 std::vector<BufferId> ScheduleIndex::buffersAt(OpId op) const {
   // Arguments have the function as their op, but selecting a function does not mean its arguments.
   if (op == schedule.function) return {};
-  const auto found = std::ranges::equal_range(buffers().byOp, op, {}, [this](BufferId id) { return schedule.buffer(id).op; });
+  const auto found =
+      std::ranges::equal_range(buffers().byOp, op, {}, [this](BufferId id) { return schedule.buffer(id).op; });
   return {found.begin(), found.end()};
 }
 

@@ -23,10 +23,13 @@ QString targetFact(const Schedule& schedule) {
 
 QString summaryOf(const CheckedSchedule& checked) {
   const Schedule& schedule = checked.schedule;
-  if (schedule.stage == Stage::Bufferized) return counted(schedule.tasks.size(), "op") + " in order; no tasks or barriers yet";
+  if (schedule.stage == Stage::Bufferized)
+    return counted(schedule.tasks.size(), "op") + " in order; no tasks or barriers yet";
   const auto errors = std::ranges::count(checked.findings, Severity::Error, &Finding::severity);
-  return counted(schedule.tasks.size(), "task") + ", " + counted(schedule.barriers.size(), schedule.stage == Stage::Async ? "token" : "barrier") +
-         ", " + counted(schedule.queues.size(), "queue") + ": " + (errors > 0 ? counted(errors, "error") : toQString(nameOf(checked.verdict())));
+  return counted(schedule.tasks.size(), "task") + ", " +
+         counted(schedule.barriers.size(), schedule.stage == Stage::Async ? "token" : "barrier") + ", " +
+         counted(schedule.queues.size(), "queue") + ": " +
+         (errors > 0 ? counted(errors, "error") : toQString(nameOf(checked.verdict())));
 }
 
 /// The finding as a note on the last thing of its own that the picture has, or nothing if it has none.
@@ -35,14 +38,17 @@ std::optional<Callout> remarkOn(const Picture& picture, const ScheduleView& view
   if (!finding.pairs.empty()) std::ranges::reverse(ops); // The second task is the one that lacks a wait.
   for (const BufferId buffer : finding.buffers) ops.push_back(view.index->schedule.buffer(buffer).op);
   for (const OpId op : ops)
-    if (picture.locate(view.subjectOf(op))) return Callout{NoteKind::Text, toQString(finding.message), view.subjectOf(op)};
+    if (picture.locate(view.subjectOf(op)))
+      return Callout{NoteKind::Text, toQString(finding.message), view.subjectOf(op)};
   return std::nullopt;
 }
 
 /// The findings that are selected, or else the first few errors.
 std::vector<Callout> remarksOn(const Picture& picture, const ScheduleView& view) {
   const std::vector<Finding>& findings = view.index->checked->findings;
-  const auto isSelected = [&view](const Finding& finding) { return !view.selected.empty() && finding.ops == view.selected; };
+  const auto isSelected = [&view](const Finding& finding) {
+    return !view.selected.empty() && finding.ops == view.selected;
+  };
   const bool anySelected = std::ranges::any_of(findings, isSelected);
   std::vector<Callout> remarks;
   for (const Finding& finding : findings) {
@@ -54,14 +60,18 @@ std::vector<Callout> remarksOn(const Picture& picture, const ScheduleView& view)
 }
 
 bool isDrawable(const Schedule& schedule, MemoryId id) {
-  return schedule.memory(id).kind != MemoryKind::External && std::ranges::find(schedule.buffers, id, &Buffer::memory) != schedule.buffers.end();
+  return schedule.memory(id).kind != MemoryKind::External &&
+         std::ranges::find(schedule.buffers, id, &Buffer::memory) != schedule.buffers.end();
 }
 
-IdRange<MemoryId> memoryIds(const Schedule& schedule) { return {MemoryId{0}, idAt<MemoryId>(schedule.memories.size())}; }
+IdRange<MemoryId> memoryIds(const Schedule& schedule) {
+  return {MemoryId{0}, idAt<MemoryId>(schedule.memories.size())};
+}
 
 } // namespace
 
-const char* const noScheduleMessage = "This IR has no schedule to draw: no function holds VPURT.Task, async.execute or memref allocations.";
+const char* const noScheduleMessage =
+    "This IR has no schedule to draw: no function holds VPURT.Task, async.execute or memref allocations.";
 
 QStringList scheduleNames(const Analysis& analysis) {
   QStringList names;
@@ -76,18 +86,24 @@ QStringList scheduleNames(const Analysis& analysis) {
 std::optional<std::size_t> chooseSchedule(const Analysis& analysis, const QString& name) {
   if (analysis.schedules.empty()) return std::nullopt;
   if (const qsizetype named = scheduleNames(analysis).indexOf(name); named >= 0) return named;
-  return std::ranges::max_element(analysis.schedules, {}, [](const CheckedSchedulePtr& checked) {
-           return std::tuple(checked->verdict() == Verdict::Faulty, checked->schedule.stage, checked->schedule.tasks.size());
-         }) - analysis.schedules.begin();
+  return std::ranges::max_element(analysis.schedules, {},
+                                  [](const CheckedSchedulePtr& checked) {
+                                    return std::tuple(checked->verdict() == Verdict::Faulty, checked->schedule.stage,
+                                                      checked->schedule.tasks.size());
+                                  }) -
+         analysis.schedules.begin();
 }
 
-llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOptions& options, const std::stop_token& stop) {
+llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOptions& options,
+                                   const std::stop_token& stop) {
   const Schedule& schedule = view.index->schedule;
   if (schedule.tasks.empty()) return failure("@{0} has no tasks", schedule.name);
   Emphasis emphasis = emphasisOf(view, options.longestChain);
-  Sheet sheet{.title = "Tasks and barriers of " + functionName(schedule), .facts = {targetFact(schedule), summaryOf(*view.index->checked)}};
+  Sheet sheet{.title = "Tasks and barriers of " + functionName(schedule),
+              .facts = {targetFact(schedule), summaryOf(*view.index->checked)}};
   const QString sentence = emphasis.sentence;
-  if (options.layout == BarrierLayout::Lanes || (options.layout == BarrierLayout::GraphIfSmall && schedule.tasks.size() > maxWholeGraphTasks)) {
+  if (options.layout == BarrierLayout::Lanes ||
+      (options.layout == BarrierLayout::GraphIfSmall && schedule.tasks.size() > maxWholeGraphTasks)) {
     sheet.picture = lanesPicture(view, std::move(emphasis));
   } else {
     const std::vector<TaskId> tasks = tasksToGraph(*view.index, options.focus);
@@ -115,16 +131,19 @@ llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions&
   std::vector<MemoryId> memories;
   for (const MemoryId id : memoryIds(schedule)) {
     const Memory& memory = schedule.memory(id);
-    const bool wanted = options.memory.isEmpty() ? memory.kind == MemoryKind::Cmx || memories.empty()
-                                                 : options.memory.compare(toQString(memory.name), Qt::CaseInsensitive) == 0;
+    const bool wanted = options.memory.isEmpty()
+                            ? memory.kind == MemoryKind::Cmx || memories.empty()
+                            : options.memory.compare(toQString(memory.name), Qt::CaseInsensitive) == 0;
     if (wanted && isDrawable(schedule, id)) memories.push_back(id);
   }
   if (memories.empty()) {
     const QStringList names = memoryNames(schedule);
     if (names.empty()) return failure("nothing in @{0} touches a buffer in CMX or DDR", schedule.name);
-    return failure("@{0} has no buffers in '{1}'; it has some in {2}", schedule.name, options.memory.toStdString(), names.join(", ").toStdString());
+    return failure("@{0} has no buffers in '{1}'; it has some in {2}", schedule.name, options.memory.toStdString(),
+                   names.join(", ").toStdString());
   }
-  const Memory& fullest = schedule.memory(*std::ranges::max_element(memories, {}, [&](MemoryId id) { return schedule.memory(id).peak; }));
+  const Memory& fullest =
+      schedule.memory(*std::ranges::max_element(memories, {}, [&](MemoryId id) { return schedule.memory(id).peak; }));
   Sheet sheet{memoryPicture(view, memories, options.colouring),
               (memories.size() == 1 ? toQString(fullest.name) : "CMX") + " map of " + functionName(schedule),
               {targetFact(schedule), toQString(fullest.name) + ": " + peakText(fullest)}};
@@ -132,14 +151,17 @@ llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions&
   return sheet;
 }
 
-llvm::Expected<Sheet> findingSheet(const ScheduleView& view, const Finding& finding, Graph::Direction direction, const std::stop_token& stop) {
+llvm::Expected<Sheet> findingSheet(const ScheduleView& view, const Finding& finding, Graph::Direction direction,
+                                   const std::stop_token& stop) {
   const Schedule& schedule = view.index->schedule;
   Graph graph = findingGraph(view, finding);
   if (graph.nodes.empty()) return failure("this finding involves no task, barrier or buffer: {0}", finding.message);
   graph.direction = direction;
-  Sheet sheet{.title = toQString(finding.title), .facts = {targetFact(schedule), toQString(nameOf(finding.kind)) + " in " + functionName(schedule)}};
+  Sheet sheet{.title = toQString(finding.title),
+              .facts = {targetFact(schedule), toQString(nameOf(finding.kind)) + " in " + functionName(schedule)}};
   if (llvm::Error error = drawGraph(std::move(graph), stop).moveInto(sheet.picture)) return error;
-  sheet.marks.notes = {remarkOn(*sheet.picture, view, finding).value_or(Callout{NoteKind::Text, toQString(finding.message)})};
+  sheet.marks.notes = {
+      remarkOn(*sheet.picture, view, finding).value_or(Callout{NoteKind::Text, toQString(finding.message)})};
   return sheet;
 }
 

@@ -24,7 +24,8 @@ struct BarrierOptions {
   std::vector<OpId> focus; ///< The graph of a large schedule shows the neighbourhood of these.
 };
 
-llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOptions& options = {}, const std::stop_token& stop = {});
+llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOptions& options = {},
+                                   const std::stop_token& stop = {});
 
 struct MemoryOptions {
   QString memory; ///< One of memoryNames(); if empty, every CMX tile in use, or else DDR.
@@ -37,7 +38,8 @@ QStringList memoryNames(const npu::Schedule& schedule);
 llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions& options = {});
 
 llvm::Expected<Sheet> findingSheet(const ScheduleView& view, const npu::Finding& finding,
-                                   Graph::Direction direction = Graph::Direction::Down, const std::stop_token& stop = {});
+                                   Graph::Direction direction = Graph::Direction::Down,
+                                   const std::stop_token& stop = {});
 
 /// Trace-event JSON, for Perfetto.
 QByteArray chromeTrace(const ScheduleIndex& index);

@@ -16,7 +16,8 @@ double roundStep(double least) {
 }
 
 auto firstAfter(std::span<const npu::Sample> samples, double time) {
-  return std::ranges::upper_bound(samples, time, {}, [](const npu::Sample& sample) { return static_cast<double>(sample.time); });
+  return std::ranges::upper_bound(samples, time, {},
+                                  [](const npu::Sample& sample) { return static_cast<double>(sample.time); });
 }
 
 } // namespace
@@ -25,7 +26,8 @@ void paintTimeAxis(const PaintRequest& request, const ScheduleIndex& index, doub
   const Viewport& view = request.view;
   const TextStyle style{request.theme.faintText, 10};
   const double middle = view.pixels.top() - timeAxisHeight / 2;
-  request.surface.text({view.pixels.left() - leftGutter + 6, middle}, index.timeline.inCycles ? "cycles" : "logical order", style);
+  request.surface.text({view.pixels.left() - leftGutter + 6, middle},
+                       index.timeline.inCycles ? "cycles" : "logical order", style);
   request.surface.rect({view.pixels.left(), view.pixels.top() - 1, view.pixels.width(), 1}, request.theme.grid);
 
   const double step = roundStep(100 / view.scaleX());
@@ -65,7 +67,8 @@ std::vector<Plateau> plateausOf(std::span<const npu::Sample> samples, const View
       Plateau& crowded = plateaus.back();
       crowded.value = std::max(crowded.value, sample->value);
       const double until = sample + 1 == samples.end() ? right : view.x(static_cast<double>(sample[1].time));
-      if (const double next = crowded.left + 2; until >= next + 2) crowded.right = next, plateaus.push_back({next, right, sample->value});
+      if (const double next = crowded.left + 2; until >= next + 2)
+        crowded.right = next, plateaus.push_back({next, right, sample->value});
       continue;
     }
     if (!plateaus.empty()) plateaus.back().right = x;

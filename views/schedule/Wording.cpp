@@ -49,7 +49,9 @@ QString grouped(std::uint64_t number) {
   return english.toString(qulonglong{number});
 }
 
-QString counted(std::uint64_t number, const QString& noun) { return grouped(number) + ' ' + noun + (number == 1 ? "" : "s"); }
+QString counted(std::uint64_t number, const QString& noun) {
+  return grouped(number) + ' ' + noun + (number == 1 ? "" : "s");
+}
 
 QString roundedBytes(double bytes) {
   constexpr std::array units{" B", " KiB", " MiB", " GiB", " TiB", " PiB"};
@@ -64,7 +66,8 @@ QString timeText(const ScheduleIndex& index, double time) {
 
 QString periodText(const ScheduleIndex& index, double begin, double end) {
   const auto within = [&](double time) { return grouped(std::llround(std::clamp(time, 0.0, index.length))); };
-  return (index.timeline.inCycles ? "cycles " : "levels ") + within(begin) + " to " + within(end) + " of " + within(index.length);
+  return (index.timeline.inCycles ? "cycles " : "levels ") + within(begin) + " to " + within(end) + " of " +
+         within(index.length);
 }
 
 std::uint64_t lineOf(const Schedule& schedule, TaskId task) { return schedule.snapshot->line(schedule.task(task).op); }
@@ -81,13 +84,15 @@ QString barrierIds(const Schedule& schedule, BarrierId barrier) {
 }
 
 QString barrierSlots(const Schedule& schedule, BarrierId barrier) {
-  return grouped(schedule.slotsOf(schedule.barrier(barrier).producers)) + " → " + grouped(schedule.slotsOf(schedule.barrier(barrier).consumers));
+  return grouped(schedule.slotsOf(schedule.barrier(barrier).producers)) + " → " +
+         grouped(schedule.slotsOf(schedule.barrier(barrier).consumers));
 }
 
 QString peakText(const Memory& memory) {
   if (!memory.capacity || *memory.capacity == 0) return "peak " + counted(memory.peak, "byte");
   const double percent = 100 * static_cast<double>(memory.peak) / static_cast<double>(*memory.capacity);
-  return "peak " + grouped(memory.peak) + " of " + counted(*memory.capacity, "byte") + " (" + QString::number(percent, 'f', 1) + " %)";
+  return "peak " + grouped(memory.peak) + " of " + counted(*memory.capacity, "byte") + " (" +
+         QString::number(percent, 'f', 1) + " %)";
 }
 
 QString taskTooltip(const ScheduleIndex& index, TaskId id) {
@@ -98,7 +103,9 @@ QString taskTooltip(const ScheduleIndex& index, TaskId id) {
   lines += QStringLiteral("Task %1 of %2 on ").arg(task.position + 1).arg(schedule.queueOf(id).tasks.size()) +
            toQString(schedule.queueOf(id).name) + (task.outOfOrder ? ", out of order" : "");
   if (task.cycles) lines += "Cycles " + grouped(task.cycles->begin) + " to " + grouped(task.cycles->end);
-  const auto barrier = [&](BarrierId used) { return barrierName(used) + " (" + toQString(schedule.nameOf(used)) + ')'; };
+  const auto barrier = [&](BarrierId used) {
+    return barrierName(used) + " (" + toQString(schedule.nameOf(used)) + ')';
+  };
   if (!task.waits.empty()) lines += "Waits for " + listed(task.waits, barrier);
   if (!task.updates.empty()) lines += "Updates " + listed(task.updates, barrier);
   if (task.slots != 1) lines += "Takes " + counted(task.slots, "slot");
@@ -117,12 +124,15 @@ QString barrierTooltip(const ScheduleIndex& index, BarrierId id) {
            (barrier.physicalId ? ", physical id " + QString::number(*barrier.physicalId) : ", no physical id");
   const auto users = [&](std::span<const TaskId> tasks, const QString& noun) {
     if (tasks.empty()) return "No " + noun;
-    return counted(tasks.size(), noun) + ", " + counted(schedule.slotsOf(tasks), "slot") + (tasks.size() == 1 ? ": line " : ": lines ") +
+    return counted(tasks.size(), noun) + ", " + counted(schedule.slotsOf(tasks), "slot") +
+           (tasks.size() == 1 ? ": line " : ": lines ") +
            listed(tasks, [&](TaskId task) { return QString::number(lineOf(schedule, task)); });
   };
   lines += {users(barrier.producers, "producer"), users(barrier.consumers, "consumer")};
   if (schedule.stage == Stage::Tasks && schedule.target.maxProducerSlots && schedule.target.maxSlots)
-    lines += QStringLiteral("Slot limits: %1 for producers, %2 in all").arg(*schedule.target.maxProducerSlots).arg(*schedule.target.maxSlots);
+    lines += QStringLiteral("Slot limits: %1 for producers, %2 in all")
+                 .arg(*schedule.target.maxProducerSlots)
+                 .arg(*schedule.target.maxSlots);
   lines += "Opens at " + timeText(index, index.barrierPlaces[indexOf(id)].time);
   addFindings(lines, index, index.barrierFaults[indexOf(id)], &Finding::barriers, id);
   return lines.join('\n');
@@ -131,15 +141,20 @@ QString barrierTooltip(const ScheduleIndex& index, BarrierId id) {
 QString bufferTooltip(const ScheduleIndex& index, BufferId id) {
   const Schedule& schedule = index.schedule;
   const Buffer& buffer = schedule.buffer(id);
-  QStringList lines("Buffer " + toQString(schedule.nameOf(id)) + " on line " + QString::number(schedule.snapshot->line(buffer.op)) +
-                    (buffer.isSpill ? ", spilled" : ""));
+  QStringList lines("Buffer " + toQString(schedule.nameOf(id)) + " on line " +
+                    QString::number(schedule.snapshot->line(buffer.op)) + (buffer.isSpill ? ", spilled" : ""));
   lines += toQString(schedule.memory(buffer.memory).name) + ", " + counted(buffer.span.size(), "byte") +
            (buffer.hasAddress ? " at " + spanText(buffer.span) : ", no address yet");
-  if (const std::string layer = schedule.layerOf(buffer.firstTask); !layer.empty()) lines += "Layer " + toQString(layer);
+  if (const std::string layer = schedule.layerOf(buffer.firstTask); !layer.empty())
+    lines += "Layer " + toQString(layer);
   lines += "Live over " + periodText(index, index.boxOf(id).begin, index.boxOf(id).end);
-  lines += listed(index.accessesTo(id), [&](AccessId access) {
-    return (schedule.access(access).writes ? "Written by " : "Read by ") + taskName(schedule, schedule.access(access).task);
-  }, "\n");
+  lines += listed(
+      index.accessesTo(id),
+      [&](AccessId access) {
+        return (schedule.access(access).writes ? "Written by " : "Read by ") +
+               taskName(schedule, schedule.access(access).task);
+      },
+      "\n");
   addFindings(lines, index, index.bufferFaults[indexOf(id)], &Finding::buffers, id);
   return lines.join('\n');
 }

@@ -19,7 +19,7 @@ void selectPick(Session& session, const Pick& pick, bool add) {
   // An edge is selected as both its ends, the target first.
   if (!add && subject.source != OpId::None && subject.source != subject.op) selection.ops.push_back(subject.source);
   if (!add) llvm::append_range(selection.ops, pick.related);
- session.select(std::move(selection));
+  session.select(std::move(selection));
 }
 
 void showMenu(Session& session, Canvas& canvas, const Pick& pick, QPoint position, QAction* exportAction,

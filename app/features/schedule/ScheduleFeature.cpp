@@ -68,13 +68,17 @@ void BarrierPane::dropFinding() {
 }
 
 SchedulePane::Painter BarrierPane::painter() {
-  if (std::exchange(m_refocus, false)) m_focus = {m_session.selectedOn(Side::Before), m_session.selectedOn(Side::After)};
+  if (std::exchange(m_refocus, false))
+    m_focus = {m_session.selectedOn(Side::Before), m_session.selectedOn(Side::After)};
   const BarrierOptions common{m_layout->currentIndex() == Lanes ? BarrierLayout::Lanes : BarrierLayout::Graph,
-                              width() > height() ? Graph::Direction::Right : Graph::Direction::Down, m_longestChain->isChecked()};
-  return [common, focus = m_focus, finding = m_finding, itsSchedule = m_layout->currentIndex() == Finding ? m_findingSchedule : nullptr](
+                              width() > height() ? Graph::Direction::Right : Graph::Direction::Down,
+                              m_longestChain->isChecked()};
+  return [common, focus = m_focus, finding = m_finding,
+          itsSchedule = m_layout->currentIndex() == Finding ? m_findingSchedule : nullptr](
              const ScheduleView& view, const std::stop_token& stop) {
     if (itsSchedule && itsSchedule->schedule.snapshot == view.index->schedule.snapshot) {
-      const ScheduleIndexPtr index = itsSchedule == view.index->checked ? view.index : std::make_shared<const ScheduleIndex>(itsSchedule);
+      const ScheduleIndexPtr index =
+          itsSchedule == view.index->checked ? view.index : std::make_shared<const ScheduleIndex>(itsSchedule);
       return findingSheet({index, view.side}, finding, common.direction, stop);
     }
     BarrierOptions options = common;
@@ -89,7 +93,8 @@ void BarrierPane::selectionChanged() {
   const ScheduleIndexPtr& index = scheduleOn(picked.side);
   const PicturePtr& picture = canvasOn(picked.side).picture();
   const bool isOutside = picked.op != OpId::None && index && picture && !picture->locate(picked) &&
-                         (index->schedule.taskAt(picked.op) != npu::TaskId::None || index->schedule.barrierAt(picked.op) != npu::BarrierId::None);
+                         (index->schedule.taskAt(picked.op) != npu::TaskId::None ||
+                          index->schedule.barrierAt(picked.op) != npu::BarrierId::None);
   if (isOutside && m_layout->currentIndex() == Finding) m_layout->setCurrentIndex(Lanes);
   m_refocus |= isOutside;
   redraw(isOutside ? Canvas::View::Reset : Canvas::View::Keep);
@@ -135,7 +140,8 @@ MemoryPane::MemoryPane(Workbench& workbench)
   for (const Side side : {Side::Before, Side::After}) {
     Canvas& canvas = canvasOn(side);
     connect(&canvas, &Canvas::activated, &canvas, &Canvas::zoomToSelection);
-    connect(&canvas, &Canvas::hovered, this, [this, side](std::optional<QPointF> point) { describePoint(side, point); });
+    connect(&canvas, &Canvas::hovered, this,
+            [this, side](std::optional<QPointF> point) { describePoint(side, point); });
     // For those who have no pointer to rest on the map.
     connect(&canvas, &Canvas::picked, this, [this, side](const Pick& pick) {
       const PicturePtr& picture = canvasOn(side).picture();
@@ -166,12 +172,15 @@ void MemoryPane::addTable() {
   m_table->hide();
 
   // A header cannot take the keyboard, so Enter sorts by the current column.
-  connect(new QShortcut(Qt::Key_Return, m_table, nullptr, nullptr, Qt::WidgetShortcut), &QShortcut::activated, this, [this] {
-    const QHeaderView& header = *m_table->horizontalHeader();
-    const int column = m_table->currentIndex().isValid() ? m_table->currentIndex().column() : header.sortIndicatorSection();
-    const bool again = header.sortIndicatorSection() == column && header.sortIndicatorOrder() == Qt::AscendingOrder;
-    m_table->sortByColumn(column, again ? Qt::DescendingOrder : Qt::AscendingOrder);
-  });
+  connect(new QShortcut(Qt::Key_Return, m_table, nullptr, nullptr, Qt::WidgetShortcut), &QShortcut::activated, this,
+          [this] {
+            const QHeaderView& header = *m_table->horizontalHeader();
+            const int column =
+                m_table->currentIndex().isValid() ? m_table->currentIndex().column() : header.sortIndicatorSection();
+            const bool again =
+                header.sortIndicatorSection() == column && header.sortIndicatorOrder() == Qt::AscendingOrder;
+            m_table->sortByColumn(column, again ? Qt::DescendingOrder : Qt::AscendingOrder);
+          });
   connect(m_tableToggle, &QToolButton::toggled, this, [this](bool shown) {
     m_table->setVisible(shown);
     m_splitter->setSizes({width(), width(), width()});
@@ -244,22 +253,25 @@ void MemoryPane::describePoint(Side side, std::optional<QPointF> point) {
 /// Writes the schedule that a pane shows as trace events.
 class ChromeTraceExport : public QObject {
 public:
-  ChromeTraceExport(Workbench& workbench, const SchedulePane& pane) : QObject(workbench.window()), m_workbench(workbench), m_pane(pane) {}
+  ChromeTraceExport(Workbench& workbench, const SchedulePane& pane)
+      : QObject(workbench.window()), m_workbench(workbench), m_pane(pane) {}
 
   void ask() {
     const ScheduleIndexPtr index = m_pane.scheduleOn(m_pane.leadingSide());
     if (!index) return m_workbench.session().report(Severity::Error, QString("Cannot export: ") + noScheduleMessage);
-    auto* dialog = new QFileDialog(m_workbench.window(), "Export Chrome Trace", {}, "Chrome trace, for Perfetto (*.json)");
+    auto* dialog =
+        new QFileDialog(m_workbench.window(), "Export Chrome Trace", {}, "Chrome trace, for Perfetto (*.json)");
     dialog->setObjectName("exportDialog");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix("json");
     dialog->selectFile("schedule-trace.json");
     connect(dialog, &QFileDialog::fileSelected, this, [this, index](const QString& path) {
-      m_writing.start([index, path](const std::stop_token&) { return llvm::toString(writeFile(path, chromeTrace(*index))); },
-                      [this](const std::string& error) {
-                        if (!error.empty()) m_workbench.session().report(Severity::Error, "Cannot export: " + toQString(error));
-                      });
+      m_writing.start(
+          [index, path](const std::stop_token&) { return llvm::toString(writeFile(path, chromeTrace(*index))); },
+          [this](const std::string& error) {
+            if (!error.empty()) m_workbench.session().report(Severity::Error, "Cannot export: " + toQString(error));
+          });
     });
     dialog->open();
   }
@@ -272,15 +284,18 @@ private:
 
 } // namespace
 
-void showFindingPicture(Workbench& workbench, Side side, npu::CheckedSchedulePtr schedule, const npu::Finding& finding) {
-  static_cast<BarrierPane*>(workbench.window()->findChild<QWidget*>("barriers"))->showFinding(side, std::move(schedule), finding);
+void showFindingPicture(Workbench& workbench, Side side, npu::CheckedSchedulePtr schedule,
+                        const npu::Finding& finding) {
+  static_cast<BarrierPane*>(workbench.window()->findChild<QWidget*>("barriers"))
+      ->showFinding(side, std::move(schedule), finding);
   workbench.showPane("barriers");
 }
 
 void installSchedule(Workbench& workbench) {
   auto* traceExport = new ChromeTraceExport(workbench, *new BarrierPane(workbench));
   new MemoryPane(workbench);
-  workbench.addCommand(Menu::Export, "export.chromeTrace", "Export Chrome Trace…", {}, [traceExport] { traceExport->ask(); });
+  workbench.addCommand(Menu::Export, "export.chromeTrace", "Export Chrome Trace…", {},
+                       [traceExport] { traceExport->ask(); });
 }
 
 } // namespace irscope

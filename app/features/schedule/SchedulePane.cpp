@@ -25,7 +25,8 @@ QLabel* plainLabel() {
 } // namespace
 
 SchedulePane::SchedulePane(Workbench& workbench, const QString& id, const QString& title, const QString& exportName)
-    : m_session(workbench.session()), m_splitter(new QSplitter), m_id(id), m_controls(new QHBoxLayout), m_status(plainLabel()) {
+    : m_session(workbench.session()), m_splitter(new QSplitter), m_id(id), m_controls(new QHBoxLayout),
+      m_status(plainLabel()) {
   m_status->setObjectName(id + ".status");
   m_controls->setContentsMargins(4, 2, 4, 2);
   m_controls->setSpacing(4);
@@ -39,7 +40,8 @@ SchedulePane::SchedulePane(Workbench& workbench, const QString& id, const QStrin
   layout->addLayout(m_controls);
   layout->addWidget(m_splitter, 1);
   workbench.addPane(id, title, PanePlace::Bottom, this);
-  addCanvases(workbench, title, addExportCommand(workbench, "export." + id, exportName, this, [this] { return sheet(); }));
+  addCanvases(workbench, title,
+              addExportCommand(workbench, "export." + id, exportName, this, [this] { return sheet(); }));
 
   connect(m_function, &QComboBox::textActivated, this, [this](const QString& name) {
     m_chosenFunction = name;
@@ -145,14 +147,17 @@ void SchedulePane::read() {
           Reading& reading = readings[indexOf(side)];
           if (!snapshots[indexOf(side)]) continue;
           llvm::Expected<npu::Target> fallback = npu::fallbackTarget(*trace, step, target);
-          if (!fallback) reading.problem = toQString(llvm::toString(fallback.takeError()));
-          else reading.analysis = npu::sharedAnalysis(snapshots[indexOf(side)], *fallback, stop);
+          if (!fallback)
+            reading.problem = toQString(llvm::toString(fallback.takeError()));
+          else
+            reading.analysis = npu::sharedAnalysis(snapshots[indexOf(side)], *fallback, stop);
           if (!reading.analysis) continue;
           if (const std::optional<std::size_t> chosen = chooseSchedule(*reading.analysis, name)) {
             reading.index = std::make_shared<const ScheduleIndex>(reading.analysis->schedules[*chosen]);
             name = scheduleNames(*reading.analysis)[static_cast<qsizetype>(*chosen)];
           } else {
-            reading.problem = QString(noScheduleMessage) + "\nOpen an NPU dump, or step the npu pipeline past bufferization.";
+            reading.problem =
+                QString(noScheduleMessage) + "\nOpen an NPU dump, or step the npu pipeline past bufferization.";
           }
         }
         return readings;
@@ -169,7 +174,8 @@ void SchedulePane::adopt(std::array<Reading, 2> readings) {
   m_function->clear();
   if (leading.index) {
     m_function->addItems(scheduleNames(*leading.analysis));
-    m_function->setCurrentIndex(static_cast<int>(std::ranges::find(leading.analysis->schedules, leading.index->checked) - leading.analysis->schedules.begin()));
+    m_function->setCurrentIndex(static_cast<int>(
+        std::ranges::find(leading.analysis->schedules, leading.index->checked) - leading.analysis->schedules.begin()));
   }
   m_function->setVisible(m_function->count() > 1);
   const double length = leading.index ? leading.index->length : 0;
@@ -183,7 +189,9 @@ void SchedulePane::redraw(Canvas::View view) {
   std::array<ScheduleView, 2> views;
   const bool compares = scheduleOn(Side::Before) && scheduleOn(Side::After);
   for (const Side side : sides)
-    if (scheduleOn(side)) views[indexOf(side)] = {scheduleOn(side), side, m_session.selectedOn(side), compares ? m_session.frame().diff : nullptr};
+    if (scheduleOn(side))
+      views[indexOf(side)] = {scheduleOn(side), side, m_session.selectedOn(side),
+                              compares ? m_session.frame().diff : nullptr};
   if (!views[0].index && !views[1].index) return;
 
   using Outcome = std::variant<std::monostate, Sheet, QString>;
@@ -193,7 +201,8 @@ void SchedulePane::redraw(Canvas::View view) {
         for (auto&& [outcome, one] : llvm::zip(outcomes, views)) {
           if (!one.index || stop.stop_requested()) continue;
           llvm::Expected<Sheet> sheet = paint(one, stop);
-          outcome = sheet ? Outcome(std::move(*sheet)) : "Nothing to draw: " + toQString(llvm::toString(sheet.takeError())) + '.';
+          outcome = sheet ? Outcome(std::move(*sheet))
+                          : "Nothing to draw: " + toQString(llvm::toString(sheet.takeError())) + '.';
         }
         return outcomes;
       },
@@ -201,7 +210,8 @@ void SchedulePane::redraw(Canvas::View view) {
         const bool resets = std::exchange(m_resetsView, false);
         for (const Side side : sides) {
           SideState& state = m_sides[indexOf(side)];
-          if (const auto* problem = std::get_if<QString>(&outcomes[indexOf(side)])) state.sheet.reset(), state.canvas->setMessage(*problem);
+          if (const auto* problem = std::get_if<QString>(&outcomes[indexOf(side)]))
+            state.sheet.reset(), state.canvas->setMessage(*problem);
           if (const auto* sheet = std::get_if<Sheet>(&outcomes[indexOf(side)])) {
             state.sheet = *sheet;
             state.canvas->setPicture(sheet->picture, resets ? Canvas::View::Reset : Canvas::View::Keep);
@@ -215,7 +225,9 @@ void SchedulePane::redraw(Canvas::View view) {
 bool SchedulePane::chooseFunctionHolding(Side side, OpId op) {
   const SideState& state = sideOf(side);
   if (!state.index || op == OpId::None) return false;
-  const auto holds = [&](const npu::CheckedSchedulePtr& checked) { return state.analysis->snapshot->encloses(checked->schedule.function, op); };
+  const auto holds = [&](const npu::CheckedSchedulePtr& checked) {
+    return state.analysis->snapshot->encloses(checked->schedule.function, op);
+  };
   const auto holder = std::ranges::find_if(state.analysis->schedules, holds);
   if (holder == state.analysis->schedules.end() || holds(state.index->checked)) return false;
   m_chosenFunction = scheduleNames(*state.analysis)[holder - state.analysis->schedules.begin()];
@@ -232,7 +244,8 @@ void SchedulePane::turnTo(Side side) { m_sideChoice->setCurrentIndex(side == Sid
 
 llvm::Expected<Sheet> SchedulePane::sheet() const {
   const SideState &before = sideOf(Side::Before), &after = sideOf(Side::After);
-  if (before.sheet && after.sheet) return stacked(before.heading->text(), *before.sheet, after.heading->text(), *after.sheet);
+  if (before.sheet && after.sheet)
+    return stacked(before.heading->text(), *before.sheet, after.heading->text(), *after.sheet);
   if (after.sheet) return *after.sheet;
   if (!before.sheet) return failure("{0}", canvasOn(leadingSide()).message().toStdString());
   Sheet sheet = *before.sheet;

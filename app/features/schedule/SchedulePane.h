@@ -80,8 +80,8 @@ private:
   QComboBox* m_sideChoice;
   QString m_chosenFunction;
   std::array<SideState, 2> m_sides;
-  double m_lastLength = 0;    ///< Of the time axis last drawn. The view stays put if the next is much the same.
-  bool m_resetsView = true;   ///< Outlasts a drawing that is cancelled by the next.
+  double m_lastLength = 0;  ///< Of the time axis last drawn. The view stays put if the next is much the same.
+  bool m_resetsView = true; ///< Outlasts a drawing that is cancelled by the next.
   LatestJob m_reading, m_drawing;
 };
 

@@ -18,7 +18,9 @@ struct ShownChain {
     });
   }
 
-  bool sees(std::uint32_t node) const { return canvas.viewport().pixels.contains(*canvas.positionOf(nodeSubject(node))); }
+  bool sees(std::uint32_t node) const {
+    return canvas.viewport().pixels.contains(*canvas.positionOf(nodeSubject(node)));
+  }
 
   Canvas canvas;
   Subject picked;

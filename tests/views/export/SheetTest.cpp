@@ -23,7 +23,8 @@ Sheet sheetFullOf(const QString& text) {
 }
 
 TEST_CASE("Awkward text stays text in SVG and DOT", "[export]") {
-  const QString text = GENERATE(as<QString>(), "<script>x</script>]]>", R"("q" 'q' \N \l \)", "a|b {c} &amp; %1 %2", "слой 卷积 طبقة 😀");
+  const QString text = GENERATE(as<QString>(), "<script>x</script>]]>", R"("q" 'q' \N \l \)", "a|b {c} &amp; %1 %2",
+                                "слой 卷积 طبقة 😀");
   const Sheet sheet = sheetFullOf(text);
   const QByteArray svg = rendered(sheet, ExportFormat::Svg);
 
@@ -64,7 +65,9 @@ TEST_CASE("PNG and PDF hold the whole page in the theme asked for", "[export]") 
 
 TEST_CASE("A part has only its own nodes and notes, and says that it is a part", "[export]") {
   Sheet sheet{drawn(chainGraph(30)), "Chain"};
-  sheet.marks.notes = {{NoteKind::Text, "near", nodeSubject(20)}, {NoteKind::Text, "far", nodeSubject(2)}, {NoteKind::Text, "on the step"}};
+  sheet.marks.notes = {{NoteKind::Text, "near", nodeSubject(20)},
+                       {NoteKind::Text, "far", nodeSubject(2)},
+                       {NoteKind::Text, "on the step"}};
   CHECK(coverageOf(sheet).isEmpty());
   sheet.part = sheet.picture->surroundings(*sheet.picture->locate(nodeSubject(20)));
   const QStringList shown = svgText(rendered(sheet, ExportFormat::Svg)).split('\n');

@@ -10,10 +10,13 @@ TEST_CASE("Random graphs with cycles and groups are laid out without overlap", "
   std::mt19937 random(GENERATE(1, 2, 3, 4));
   Graph graph = chainGraph(25);
   graph.direction = random() % 2 == 0 ? Graph::Direction::Down : Graph::Direction::Right;
-  graph.groups = {{.title = "outer", .subject = nodeSubject(100)}, {.title = "inner", .subject = nodeSubject(101), .parent = 0}, {.title = "empty"}};
+  graph.groups = {{.title = "outer", .subject = nodeSubject(100)},
+                  {.title = "inner", .subject = nodeSubject(101), .parent = 0},
+                  {.title = "empty"}};
   for (GraphNode& node : graph.nodes) node.group = std::array{noGroup, 0U, 1U}[random() % 3];
   for (int count = 0; count < 15; ++count)
-    graph.edges.push_back({static_cast<std::uint32_t>(random() % 25), static_cast<std::uint32_t>(random() % 25), "label"});
+    graph.edges.push_back(
+        {static_cast<std::uint32_t>(random() % 25), static_cast<std::uint32_t>(random() % 25), "label"});
   const PicturePtr picture = drawn(graph);
 
   const Viewport view{picture->bounds(), picture->bounds()};
@@ -21,8 +24,10 @@ TEST_CASE("Random graphs with cycles and groups are laid out without overlap", "
     const QRectF box = picture->locate(nodeSubject(node)).value();
     CHECK(picture->bounds().contains(box));
     CHECK(picture->pick(box.center(), view).value().item == node);
-    if (graph.nodes[node].group != noGroup) CHECK(picture->locate(nodeSubject(100 + graph.nodes[node].group))->contains(box));
-    for (std::uint32_t other = 0; other < node; ++other) REQUIRE_FALSE(box.intersects(*picture->locate(nodeSubject(other))));
+    if (graph.nodes[node].group != noGroup)
+      CHECK(picture->locate(nodeSubject(100 + graph.nodes[node].group))->contains(box));
+    for (std::uint32_t other = 0; other < node; ++other)
+      REQUIRE_FALSE(box.intersects(*picture->locate(nodeSubject(other))));
   }
 }
 

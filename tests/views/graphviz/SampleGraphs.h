@@ -10,7 +10,8 @@ inline Subject nodeSubject(std::uint32_t node) { return {Side::After, idAt<OpId>
 inline Graph chainGraph(std::uint32_t length) {
   Graph graph;
   for (std::uint32_t node = 0; node < length; ++node) {
-    graph.nodes.push_back({.title = "n" + QString::number(node), .tooltip = "<b>tip</b>", .subject = nodeSubject(node)});
+    graph.nodes.push_back(
+        {.title = "n" + QString::number(node), .tooltip = "<b>tip</b>", .subject = nodeSubject(node)});
     if (node > 0) graph.edges.push_back({node - 1, node});
   }
   return graph;
