@@ -1,6 +1,7 @@
 #include "pass_runner/worker/Registration.h"
 
 #include "pass_runner/passes/Passes.h"
+#include "pass_runner/passes/barriers/BarrierPasses.h"
 #include "pass_runner/passes/import/ImportIe.h"
 
 #include <mlir/InitAllDialects.h>
@@ -18,6 +19,7 @@ void registerPasses() {
   mlir::registerAllPasses();
   registerNpuPasses();
   registerImportPass();
+  registerBarrierPasses();
 }
 
 } // namespace irscope

@@ -78,7 +78,7 @@ Reference planReference(mlir::ModuleOp module) {
 
 [[noreturn]] void conclude(Kind kind, const std::string& message) {
   reportToParent(llvm::json::Object{{"verdict", static_cast<int>(kind)},
-                  {"message", llvm::json::isUTF8(message) ? message : llvm::json::fixUTF8(message)}});
+                                    {"message", llvm::json::isUTF8(message) ? message : llvm::json::fixUTF8(message)}});
   endChild();
 }
 
@@ -153,7 +153,8 @@ void recordReference(mlir::ModuleOp module, const Reference& reference) {
     if (leastNotFinite == 1)
       conclude(Kind::Unverified, llvm::formatv("@{0} gives only NaN or infinity on the seeded inputs", signature.name));
     const auto encoded = llvm::map_range(best.outputs, [](const Bytes& bytes) { return llvm::toHex(bytes); });
-    reportToParent(llvm::json::Object{{"signs", static_cast<int>(best.signs)}, {"outputs", llvm::json::Array(encoded)}});
+    reportToParent(
+        llvm::json::Object{{"signs", static_cast<int>(best.signs)}, {"outputs", llvm::json::Array(encoded)}});
   }
 }
 

@@ -9,6 +9,7 @@
 namespace irscope::test {
 
 LoadedModule::LoadedModule(llvm::StringRef text) {
+  if (!mlir::PassInfo::lookup("cse")) registerPasses();
   mlir::DialectRegistry registry;
   registerDialects(registry);
   m_context.appendDialectRegistry(registry);
@@ -20,7 +21,6 @@ LoadedModule::LoadedModule(llvm::StringRef text) {
 }
 
 bool LoadedModule::run(llvm::StringRef passes) {
-  if (!mlir::PassInfo::lookup("cse")) registerPasses();
   mlir::PassManager manager(&m_context, mlir::ModuleOp::getOperationName(), mlir::PassManager::Nesting::Implicit);
   return m_module && mlir::succeeded(mlir::parsePassPipeline(passes, manager)) &&
          mlir::succeeded(manager.run(*m_module));
