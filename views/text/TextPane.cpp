@@ -54,18 +54,12 @@ TextPane::TextPane(QWidget* parent)
   m_tools->setToolButtonStyle(Qt::ToolButtonTextOnly);
   m_tools->setContentsMargins({});
   m_tools->layout()->setContentsMargins({});
-  auto* top = new QHBoxLayout;
-  top->addWidget(m_titles.before, 1);
-  top->addWidget(m_titles.after, 1);
-  top->addSpacing(m_view->verticalScrollBar()->sizeHint().width());
-  auto* bottom = new QHBoxLayout;
-  bottom->addWidget(m_summary, 1);
-  bottom->addWidget(m_tools);
+  auto* titles = new QHBoxLayout; titles->addWidget(m_titles.before, 1); titles->addWidget(m_titles.after, 1); titles->addSpacing(m_view->verticalScrollBar()->sizeHint().width());
+  auto* bar = new QHBoxLayout; bar->addWidget(m_summary, 1); bar->addWidget(m_tools);
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins({});
   column->setSpacing(0);
-  column->addLayout(bottom);
-  column->addLayout(top);
+  column->addLayout(bar); column->addLayout(titles);
   column->addWidget(m_view, 1);
   setFocusProxy(m_view);
 
@@ -139,9 +133,11 @@ void TextPane::updateHeader() {
     summary = totalsOf(m_content.diff->counts(), theme) + m_changes.toHtmlEscaped();
   else if (m_content.snapshots.before && m_content.snapshots.after)
     summary = coloured("Comparing…", theme.faintText);
-  else if (document)
-    summary = coloured(m_content.missing[opposite(document->mainSide())], theme.warning);
-  show(m_summary, summary);
+  else if (const Side absent = document ? opposite(document->mainSide()) : Side::After; document && !m_content.missing[absent].isEmpty())
+ summary = coloured((absent == Side::Before ? "No IR before: " : "No IR after: ") + m_content.missing[absent], theme.warning);
+  // A lone title needs no row of its own.
+  m_titles.after->setVisible(!summary.isEmpty());
+  show(m_summary, summary.isEmpty() ? titleOf(Side::After) : summary);
 }
 
 void TextPane::changeEvent(QEvent* event) {

@@ -143,16 +143,15 @@ std::optional<TextPlace> TextView::startOfRow(std::uint32_t documentRow, Side pr
   return std::nullopt;
 }
 
-bool TextView::goToChange(bool forward) {
+void TextView::goToChange(bool forward) {
   const std::span<const Hunk> changes = document().changes();
-  if (changes.empty()) return false;
+  if (changes.empty()) return;
   const std::uint32_t row = document().rowOf(m_caret);
   auto change = forward ? std::ranges::upper_bound(changes, row, {}, &Hunk::begin)
                         : std::ranges::lower_bound(changes, row, {}, &Hunk::begin);
   if (forward && change == changes.end()) change = changes.begin();
   if (!forward) change = std::prev(change == changes.begin() ? changes.end() : change);
   goTo(*startOfRow(change->begin, Side::After));
-  return true;
 }
 
 void TextView::switchSide() {

@@ -122,10 +122,6 @@ void Navigator::goToNextUse() {
       });
 }
 
-void Navigator::goToChange(bool forward) {
-  if (!m_pane.view().goToChange(forward)) tell("No changes are shown here.");
-}
-
 void Navigator::askForLine() {
   auto* dialog = new QInputDialog(&m_pane);
   dialog->setObjectName("goToLineDialog");

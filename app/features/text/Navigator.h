@@ -12,7 +12,7 @@ namespace irscope {
 class Session;
 class TextPane;
 
-/// Moves the caret to definitions, uses, lines and changes, remembers where it has been, and explains what is under
+/// Moves the caret to definitions, uses and lines, remembers where it has been, and explains what is under
 /// the pointer.
 class Navigator : public QObject {
 public:
@@ -21,7 +21,7 @@ public:
   void goToDefinition();
   /// Marks all uses of the name at the caret, and goes to the one after it.
   void goToNextUse();
-  void goToChange(bool forward);
+  
   void askForLine();
   /// Goes to a place so that going back returns here.
   void jumpTo(TextPlace place, std::uint32_t length = 0);

@@ -217,10 +217,12 @@ void TextFeature::addGoCommands() {
     QAction* action =
         addCommand(Menu::Go, forward ? "next-change" : "previous-change", forward ? "Next Change" : "Previous Change",
                    forward ? QKeySequence(Qt::Key_F7) : QKeySequence(Qt::SHIFT | Qt::Key_F7),
-                   [this, forward] { m_navigator->goToChange(forward); });
+                   [this, forward] { m_view.goToChange(forward); });
     action->setIconText(forward ? "↓" : "↑");
     action->setToolTip(action->text() + " (" + action->shortcut().toString() + ')');
     m_pane->tools().addAction(action);
+action->setEnabled(false);
+connect(m_pane, &TextPane::documentShown, action, [this, action] { action->setEnabled(!m_view.textLayout()->document().changes().empty()); });
   }
   addCommand(Menu::Go, "other-side", "Other Side", Qt::Key_F6, [this] { m_view.switchSide(); });
   m_contextMenu->addActions({
@@ -314,7 +316,7 @@ void TextFeature::addDisplayCommands() {
   m_workbench.addCommand(Menu::View, "normal-text", "Normal Text Size", Qt::CTRL | Qt::Key_0, [this] { zoom(0); });
 
   auto* button = new QToolButton;
-  button->setText("Display");
+  button->setText("Display ");
   button->setMenu(menu);
   button->setPopupMode(QToolButton::InstantPopup);
   m_pane->tools().addWidget(button);
