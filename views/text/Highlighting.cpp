@@ -116,6 +116,7 @@ bool RowHighlighter::lex(ByteRange piece) {
     if (m_language == Language::MachineIr && !m_spans.empty() && textOf(m_spans.back()) == "$")
       style = m_spans.back().style = Style::Value;
     m_spans.push_back({range, style, static_cast<std::uint8_t>(std::clamp(m_depth, 0, 255)), {}, range.size()});
+    m_spans.back().isComma = token.text == ",";
     if (m_inComment) break;
     if (token.kind == TokenKind::Open) ++m_depth;
     if (token.kind == TokenKind::Close && m_depth > 0) --m_depth;

@@ -36,6 +36,7 @@ struct Span {
   std::optional<QString> label;
   std::uint32_t width = 0;
   std::uint32_t column = 0;
+  bool isComma = false;
 };
 
 /// What to leave out of a row.

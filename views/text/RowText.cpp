@@ -52,8 +52,9 @@ std::uint32_t RowText::bestBreak(std::uint32_t begin, std::uint32_t limit) const
   int bestCost = std::numeric_limits<int>::max();
   for (const Span& span : spansIn(earliest, limit + 1)) {
     if (span.column <= earliest || &span == m_spans.data()) continue;
-    const bool afterSpace = (&span - 1)->source.end < span.source.begin;
-    const int cost = span.depth + (afterSpace ? 0 : 256);
+    const Span& previous = *std::prev(&span);
+    const bool afterSpace = previous.source.end < span.source.begin;
+    const int cost = (2 * span.depth) + (previous.isComma ? 0 : 1) + (afterSpace ? 0 : 1024);
     if (cost > bestCost) continue;
     best = span.column;
     bestCost = cost;

@@ -161,9 +161,9 @@ void Painting::paintBackground(const Band& band, const Cell& cell, const ColumnG
   if (isSelected) {
     // A wash would muddy the colour of a change, so there the outline has to do.
     if (cell.kind == ChangeKind::Same && !cell.highlighted) m_surface.rect(area, m_theme.tint(m_theme.accent, 0.1));
-    const QColor outline = m_theme.tint(m_theme.accent, 0.6);
-    m_surface.rect(QRectF(area.left(), area.top(), area.width(), 1), outline);
-    m_surface.rect(QRectF(area.left(), area.bottom() - 1, area.width(), 1), outline);
+
+    m_surface.rect(QRectF(area.left(), area.top(), area.width(), 1), m_theme.accent);
+    m_surface.rect(QRectF(area.left(), area.bottom() - 1, area.width(), 1), m_theme.accent);
   }
   const OpId picked = m_marks.pickedOp[cell.side];
   const ByteRange extent = picked == OpId::None ? ByteRange{} : snapshot.op(picked).text;
@@ -337,7 +337,7 @@ QColor differenceFillOf(Side side, const Theme& theme) {
 QString signOf(ChangeKind kind) {
   switch (kind) {
   case ChangeKind::Added: return "+";
-  case ChangeKind::Removed: return "-";
+  case ChangeKind::Removed: return "−";
   case ChangeKind::Changed: return "~";
   case ChangeKind::Moved: return ">";
   case ChangeKind::Same: break;

@@ -8,6 +8,7 @@
 #include <QBoxLayout>
 #include <QEvent>
 #include <QLabel>
+#include <QPainter>
 #include <QScrollBar>
 #include <QToolBar>
 
@@ -20,18 +21,32 @@ using namespace std::chrono_literals;
 constexpr auto patience = 120ms;
 constexpr std::size_t mostKindsOfChange = 30;
 
-QLabel* makeLabel(const QString& name) {
-  auto* label = new QLabel;
-  label->setObjectName(name);
-  label->setTextFormat(Qt::RichText);
-  label->setContentsMargins(8, 3, 8, 3);
-  // Long text is cut off; it must not widen the window.
-  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  return label;
-}
+/// Plain text that gives way to the window's width, with all of it in the tool tip.
+class ElidedLabel : public QLabel {
+public:
+  ElidedLabel(const QString& name, Qt::TextElideMode mode) : m_mode(mode) {
+    setObjectName(name);
+    setTextFormat(Qt::PlainText);
+    setContentsMargins(8, 3, 8, 3);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  }
 
-QString coloured(const QString& text, const QColor& colour) {
-  return QString("<span style='color:%1'>%2</span>").arg(colour.name(), text.toHtmlEscaped());
+protected:
+  void paintEvent(QPaintEvent*) override {
+    QPainter(this).drawText(contentsRect(), Qt::AlignVCenter | Qt::TextSingleLine,
+                            fontMetrics().elidedText(text(), m_mode, contentsRect().width()));
+  }
+
+private:
+  Qt::TextElideMode m_mode;
+};
+
+void showText(QLabel& label, const QString& text, bool isTitle) {
+  QFont font;
+  font.setBold(isTitle);
+  label.setFont(font);
+  label.setText(text);
+  label.setToolTip(text.isEmpty() ? text : asRichText(text));
 }
 
 QString totalsOf(const DiffCounts& counts, const Theme& theme) {
@@ -41,25 +56,34 @@ QString totalsOf(const DiffCounts& counts, const Theme& theme) {
                                     {ChangeKind::Changed, counts.changed},
                                     {ChangeKind::Moved, counts.moved}})
     if (count > 0)
-      html += "<b>" + coloured(signOf(kind) + QString::number(count), colourOf(kind, theme)) + "</b>&nbsp;&nbsp;";
+      html += QString("&nbsp;&nbsp;<b style='color:%1'>%2%3</b>")
+                  .arg(colourOf(kind, theme).name(), signOf(kind), QString::number(count));
   return html;
 }
 
 } // namespace
 
 TextPane::TextPane(QWidget* parent)
-    : QWidget(parent), m_view(new TextView), m_tools(new QToolBar), m_summary(makeLabel("changeSummary")),
-      m_titles{makeLabel("beforeTitle"), makeLabel("afterTitle")} {
+    : QWidget(parent), m_view(new TextView), m_tools(new QToolBar), m_totals(new QLabel),
+      m_summary(new ElidedLabel("changeSummary", Qt::ElideRight)),
+      m_titles{new ElidedLabel("beforeTitle", Qt::ElideMiddle), new ElidedLabel("afterTitle", Qt::ElideMiddle)} {
   m_tools->setAccessibleName("Text tools");
   m_tools->setToolButtonStyle(Qt::ToolButtonTextOnly);
   m_tools->setContentsMargins({});
   m_tools->layout()->setContentsMargins({});
-  auto* titles = new QHBoxLayout; titles->addWidget(m_titles.before, 1); titles->addWidget(m_titles.after, 1); titles->addSpacing(m_view->verticalScrollBar()->sizeHint().width());
-  auto* bar = new QHBoxLayout; bar->addWidget(m_summary, 1); bar->addWidget(m_tools);
+  auto* titles = new QHBoxLayout;
+  titles->addWidget(m_titles.before, 1);
+  titles->addWidget(m_titles.after, 1);
+  titles->addSpacing(m_view->verticalScrollBar()->sizeHint().width());
+  auto* bar = new QHBoxLayout;
+  bar->addWidget(m_totals);
+  bar->addWidget(m_summary, 1);
+  bar->addWidget(m_tools);
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins({});
   column->setSpacing(0);
-  column->addLayout(bar); column->addLayout(titles);
+  column->addLayout(bar);
+  column->addLayout(titles);
   column->addWidget(m_view, 1);
   setFocusProxy(m_view);
 
@@ -109,35 +133,32 @@ void TextPane::prepare() {
       });
 }
 
-void TextPane::updateHeader() {
-  const Theme& theme = Theme::of(palette());
-  const TextDocument* document = m_view->textLayout() ? &m_view->textLayout()->document() : nullptr;
-  const auto show = [](QLabel* label, const QString& html) {
-    label->setText("<nobr>" + html + "</nobr>");
-    label->setToolTip(html.isEmpty() ? html : "<p>" + html + "</p>");
-  };
-  const auto titleOf = [this](Side side) { return "<b>" + m_content.titles[side].toHtmlEscaped() + "</b>"; };
+QString TextPane::summary() const {
+  const PerSide<SnapshotPtr>& snapshots = m_content.snapshots;
+  if (m_content.diff) return m_content.diff->isEmpty() ? "No change in the IR." : m_changes;
+  if (snapshots.before && snapshots.after) return "Comparing…";
+  if (snapshots.before) return "No IR after: " + m_content.missing.after;
+  return snapshots.after && !m_content.missing.before.isEmpty() ? "No IR before: " + m_content.missing.before : "";
+}
 
+void TextPane::updateHeader() {
+  const TextDocument* document = m_view->textLayout() ? &m_view->textLayout()->document() : nullptr;
   const bool hasTwoColumns = document && document->hasTwoColumns();
   const bool isUnified =
       document && !hasTwoColumns && document->snapshot(Side::Before) && document->snapshot(Side::After);
+  const PerSide<QString>& titles = m_content.titles;
+  showText(*m_titles.before, titles.before, true);
+  showText(*m_titles.after,
+           isUnified ? titles.before + " → " + titles.after : titles[document ? document->mainSide() : Side::After],
+           true);
   m_titles.before->setVisible(hasTwoColumns);
-  show(m_titles.before, titleOf(Side::Before));
-  show(m_titles.after, isUnified ? titleOf(Side::Before) + " → " + titleOf(Side::After)
-                                 : titleOf(document ? document->mainSide() : Side::After));
 
-  QString summary;
-  if (m_content.diff && m_content.diff->isEmpty())
-    summary = coloured("No change in the IR.", theme.faintText);
-  else if (m_content.diff)
-    summary = totalsOf(m_content.diff->counts(), theme) + m_changes.toHtmlEscaped();
-  else if (m_content.snapshots.before && m_content.snapshots.after)
-    summary = coloured("Comparing…", theme.faintText);
-  else if (const Side absent = document ? opposite(document->mainSide()) : Side::After; document && !m_content.missing[absent].isEmpty())
- summary = coloured((absent == Side::Before ? "No IR before: " : "No IR after: ") + m_content.missing[absent], theme.warning);
+  m_totals->setText(totalsOf(m_content.diff ? m_content.diff->counts() : DiffCounts(), Theme::of(palette())));
+  m_totals->setVisible(!m_totals->text().isEmpty());
   // A lone title needs no row of its own.
-  m_titles.after->setVisible(!summary.isEmpty());
-  show(m_summary, summary.isEmpty() ? titleOf(Side::After) : summary);
+  const QString text = summary();
+  m_titles.after->setVisible(!text.isEmpty());
+  showText(*m_summary, text.isEmpty() ? titles.after : text, text.isEmpty());
 }
 
 void TextPane::changeEvent(QEvent* event) {

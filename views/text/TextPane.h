@@ -46,10 +46,12 @@ protected:
 
 private:
   void prepare();
+  QString summary() const;
   void updateHeader();
 
   TextView* m_view;
   QToolBar* m_tools;
+  QLabel* m_totals;
   QLabel* m_summary;
   PerSide<QLabel*> m_titles;
   TextContent m_content;

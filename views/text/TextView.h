@@ -28,7 +28,7 @@ public:
 
   /// Puts the caret at the place, as the user would, and selects `length` bytes from there.
   void goTo(TextPlace place, std::uint32_t length = 0);
-  /// To the next or previous run of changes, going round at the ends. 
+  /// To the next or previous run of changes, going round at the ends.
   void goToChange(bool forward);
   void switchSide();
   /// Folds the row at the caret, or else the region around it.

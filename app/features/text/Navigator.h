@@ -21,7 +21,7 @@ public:
   void goToDefinition();
   /// Marks all uses of the name at the caret, and goes to the one after it.
   void goToNextUse();
-  
+
   void askForLine();
   /// Goes to a place so that going back returns here.
   void jumpTo(TextPlace place, std::uint32_t length = 0);

@@ -221,8 +221,9 @@ void TextFeature::addGoCommands() {
     action->setIconText(forward ? "↓" : "↑");
     action->setToolTip(action->text() + " (" + action->shortcut().toString() + ')');
     m_pane->tools().addAction(action);
-action->setEnabled(false);
-connect(m_pane, &TextPane::documentShown, action, [this, action] { action->setEnabled(!m_view.textLayout()->document().changes().empty()); });
+    action->setEnabled(false);
+    connect(m_pane, &TextPane::documentShown, action,
+            [this, action] { action->setEnabled(!m_view.textLayout()->document().changes().empty()); });
   }
   addCommand(Menu::Go, "other-side", "Other Side", Qt::Key_F6, [this] { m_view.switchSide(); });
   m_contextMenu->addActions({
