@@ -155,7 +155,7 @@ TEST_CASE("Regions fold, and open for a search that ends inside", "[text]") {
 
 TEST_CASE("Diagnostics and notes stand below their rows", "[text]") {
   TextDriver user;
-  user.openText("t.first\nt.second (1, ]\n");
+  user.openText("%a = t.first : i32\nt.second %a, (1, ]\n");
   const auto remarks = [&](std::uint32_t row) { return user.layout().row(row)->cells[0]->remarks; };
   REQUIRE(!remarks(1).empty());
   CHECK(remarks(1).front().severity == Severity::Error);
@@ -214,7 +214,7 @@ TEST_CASE("The selected op keeps its place on screen from step to step", "[text]
     return user.layout().row(user.layout().positionOf(user.placeOf("t.fresh")).index)->cells[1]->blame;
   };
   waitUntil([&] { return blamed().has_value(); });
-  CHECK(blamed() == StepId{2});
+  REQUIRE(indexOf(*blamed()) == 2);
   user.clickAt({static_cast<int>(user.layout().geometry(1).left) + 10, user.pointOf("t.fresh").y()});
   user.waitForStep(2);
 }

@@ -6,12 +6,15 @@
 #include "views/text/TextView.h"
 
 #include <QAction>
+#include <QSettings>
 
 namespace irscope::test {
 
 /// A window, and the ways in which a user works its centre pane.
 class TextDriver : public WindowDriver {
 public:
+  ~TextDriver() { QSettings().clear(); }
+
   void openText(std::string_view text, std::string_view name = "in.mlir") {
     open(folder.write(name, text));
     waitForText();
