@@ -244,6 +244,29 @@ void CanonicalText::resolveCycle(std::span<AliasNode* const> members) {
   }
 }
 
+llvm::SmallVector<Successor, 2> CanonicalText::blocksNamedBy(OpId id) {
+  const Op& op = m_snapshot.op(id);
+  if (!m_isLlvm || m_snapshot.name(id) != "phi" || op.block == BlockId::None) {
+    const std::span<const Successor> successors = m_snapshot.successors(id);
+    return {successors.begin(), successors.end()};
+  }
+  if (m_labels.empty())
+    for (const BlockId block : m_snapshot.blocks())
+      m_labels[{indexOf(m_snapshot.block(block).region), m_snapshot.text(m_snapshot.block(block).label)}] = block;
+
+  const std::uint32_t region = indexOf(m_snapshot.block(op.block).region);
+  llvm::SmallVector<Successor, 2> blocks;
+  for (const std::string_view incoming : splitList(m_snapshot.text(op.text))) {
+    const std::size_t sigil = incoming.rfind('%');
+    if (!incoming.ends_with(']') || sigil == std::string_view::npos) continue;
+    const std::string_view name = trimmed(incoming.substr(sigil, incoming.size() - 1 - sigil));
+    // An entry block without a label still has a number.
+    const BlockId unlabelled = m_labels.lookup_or({region, ""}, BlockId::None);
+    blocks.push_back({id, m_snapshot.source().rangeOf(name), m_labels.lookup_or({region, name.substr(1)}, unlabelled)});
+  }
+  return blocks;
+}
+
 /// Under -mlir-pretty-debuginfo the location of an argument is written bare, after its type.
 void CanonicalText::markArguments(const Block& block, std::uint32_t end, Locations locations, Parts& marks) const {
   const std::string_view ownerLocation = m_snapshot.locationText(m_snapshot.region(block.region).owner);
@@ -275,7 +298,7 @@ CanonicalText::Parts CanonicalText::splitAt(ByteRange whole, std::span<const Par
   return parts;
 }
 
-CanonicalText::Parts CanonicalText::partsOf(OpId id, Locations locations) const {
+CanonicalText::Parts CanonicalText::partsOf(OpId id, Locations locations) {
   const Op& op = m_snapshot.op(id);
   // In LLVM IR, words such as `tail` and the name of a global may stand before the name of the op.
   const ByteRange own{m_isLlvm || op.damaged ? op.text.begin : op.nameText.end,
@@ -288,7 +311,7 @@ CanonicalText::Parts CanonicalText::partsOf(OpId id, Locations locations) const 
     marks.push_back(
         {use.text, use.value == ValueId::None ? hashOf(m_snapshot.text(use.text)) : useMark, indexOf(use.value)});
   }
-  for (const Successor& successor : m_snapshot.successors(id))
+  for (const Successor& successor : blocksNamedBy(id))
     if (successor.block != BlockId::None) marks.push_back({successor.text, successorMark, indexOf(successor.block)});
   for (const RegionId regionId : op.regions) {
     const Region& region = m_snapshot.region(regionId);

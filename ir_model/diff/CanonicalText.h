@@ -36,6 +36,9 @@ public:
   /// Of text that belongs to no op; 0 if it holds only white space and comments.
   Hash looseText(ByteRange range);
 
+  /// The blocks that an op names: its successors or, for a phi, its predecessors.
+  llvm::SmallVector<Successor, 2> blocksNamedBy(OpId op);
+
   /// What tells one operand or successor from another.
   struct References {
     llvm::function_ref<Hash(ValueId)> value;
@@ -58,7 +61,7 @@ private:
 
   void markArguments(const Block& block, std::uint32_t end, Locations locations, Parts& marks) const;
   static Parts splitAt(ByteRange whole, std::span<const Part> marks);
-  Parts partsOf(OpId op, Locations locations) const;
+  Parts partsOf(OpId op, Locations locations);
   Parts partsOf(BlockId block, Locations locations) const;
   Context contextOf(OpId op, Locations locations) const;
   Hash hashText(std::span<const Part> parts, Context context);
@@ -75,7 +78,8 @@ private:
   const bool m_isLlvm;
   llvm::StringMap<Hash> m_changedResources;
   std::vector<Hash> m_names;
-  std::vector<AliasNode> m_aliases;  ///< As in the snapshot.
+  llvm::DenseMap<std::pair<std::uint32_t, llvm::StringRef>, BlockId> m_labels; ///< Of LLVM IR, by region.
+  std::vector<AliasNode> m_aliases;                                            ///< As in the snapshot.
   llvm::DenseMap<Hash, Hash> m_seen; ///< By the hash of the text as written. Most ops repeat an earlier one.
 };
 

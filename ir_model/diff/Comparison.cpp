@@ -133,7 +133,8 @@ private:
                                                                          : counterpart(left.block) == right.block;
     };
     return llvm::equal(m_before.op(pair.before).uses, m_after.op(pair.after).uses, sameValue) &&
-           std::ranges::equal(m_before.successors(pair.before), m_after.successors(pair.after), sameBlock);
+           std::ranges::equal(m_data.before.text.blocksNamedBy(pair.before),
+                              m_data.after.text.blocksNamedBy(pair.after), sameBlock);
   }
 
   bool haveSameBlocks(OpPair pair) const {

@@ -2,6 +2,9 @@
 
 #include "ir_model/syntax/Fragments.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 #include <map>
 
@@ -39,7 +42,15 @@ void compareResources(const Snapshot& before, const Snapshot& after, std::vector
 /// What the reader has accounted for, apart from comments. Inside an op there is more only if it reported damage.
 std::vector<ByteRange> coveredRanges(const Snapshot& snapshot) {
   std::vector<ByteRange> covered;
-  for (const Alias& alias : snapshot.aliases()) covered.push_back({alias.name.begin, alias.value.end});
+  for (const Alias& alias : snapshot.aliases()) {
+    // LLVM's named metadata, such as !llvm.module.flags, is IR even though no op refers to it.
+    const llvm::StringRef name = snapshot.text(alias.name);
+    const bool isLlvm = snapshot.source().language() == Language::LlvmIr;
+    if (isLlvm && name.starts_with('!') && !llvm::all_of(name.drop_front(), llvm::isDigit)) continue;
+    covered.push_back(
+        {isLlvm ? snapshot.source().row(snapshot.source().rowAt(alias.name.begin)).begin : alias.name.begin,
+         alias.value.end});
+  }
   if (snapshot.diagnostics().empty()) {
     for (const OpId op : snapshot.children(OpId::None)) covered.push_back(snapshot.op(op).text);
   } else {

@@ -113,6 +113,41 @@ TEST_CASE("Text outside ops counts", "[diff]") {
   CHECK(layout(sideBySideRows(*machine)) == "== -+ _+ == ");
 }
 
+TEST_CASE("LLVM IR is compared by structure too", "[diff]") {
+  const auto module = [](int first, std::map<std::string, std::string> edits = {}) {
+    std::string text = llvm::formatv(R"(define i32 @f(i1 %{0}) #{0} !dbg !{3} {{
+  br i1 %{0}, label %{2}, label %{3}
+{2}: ; preds = %{1}
+  br label %{3}, !llvm.loop !{0}
+{3}:
+  %{4} = phi i32 [ 1, %{1} ], [ 2, %{2} ]
+  %r = tail call i32 @g(i32 %{4}), !dbg !{3}, !range !{2}
+  ret i32 %r
+}
+attributes #{0} = {{ nounwind }
+!llvm.ident = !{{!{4}}
+!{0} = distinct !{{!{0}, !{1}}
+!{1} = !{{!"llvm.loop.mustprogress"}
+!{2} = !{{i32 0, i32 9}
+!{3} = !DILocation(line: {0})
+!{4} = !{{!"clang"}
+)",
+                                     first, first + 1, first + 2, first + 3, first + 4);
+    for (const auto& [from, to] : edits) text.replace(text.find(from), from.size(), to);
+    return text;
+  };
+  const auto after = [&](std::string text) {
+    return summaryOf(*diffOf(module(0), std::move(text), {}, Language::LlvmIr));
+  };
+  CHECK(after(module(10)) == "no differences");
+  CHECK(after(module(0, {{"[ 1, %1 ], [ 2, %2 ]", "[ 1, %2 ], [ 2, %1 ]"}})) == "1 phi changed");
+  CHECK(after(module(10, {{"tail ", ""}})) == "1 call changed");
+  CHECK(after(module(10, {{"i32 9", "i32 8"}})) == "1 call changed");
+  CHECK(after(module(10, {{"mustprogress", "unroll.disable"}})) == "1 br changed");
+  CHECK(after(module(10, {{"nounwind", "cold"}})) == "1 define changed");
+  CHECK(after(module(10, {{"clang", "rustc"}})) == "2 lines outside ops differ");
+}
+
 TEST_CASE("What passes do is told in their own terms", "[diff]") {
   SECTION("hoisting") {
     CHECK(summary(function("t.loop {\n%0 = t.a %x\nt.b %0\nt.yield\n}\n"),
