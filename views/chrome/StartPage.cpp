@@ -101,6 +101,7 @@ StartPage::StartPage(QWidget* parent) : QWidget(parent), m_samples(new QVBoxLayo
   grid->setRowMinimumHeight(4, 16);
   grid->addWidget(heading("Try a sample", 1.15), 5, 0);
   grid->addWidget(heading("Recent", 1.15), 5, 1);
+  for (QVBoxLayout* column : {m_samples, m_recent}) column->setSpacing(8);
   grid->addLayout(m_samples, 6, 0, Qt::AlignTop);
   grid->addLayout(m_recent, 6, 1, Qt::AlignTop);
   grid->setColumnStretch(0, 4);
