@@ -29,8 +29,9 @@ void answerFileDialog(const std::filesystem::path& path) {
   });
 }
 
+WindowDriver::FreshSettings::FreshSettings() { QSettings().clear(); }
+
 WindowDriver::WindowDriver() {
-  QSettings().clear();
   window.resize(1500, 950);
   window.show();
   REQUIRE(QTest::qWaitForWindowActive(&window));

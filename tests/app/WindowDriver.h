@@ -43,6 +43,10 @@ public:
   /// Presses N, types the text and saves it.
   void writeNote(const QString& text);
 
+  /// Comes first, because the window reads its settings as it is built.
+  struct FreshSettings {
+    FreshSettings();
+  } freshSettings;
   MainWindow window;
 };
 

@@ -118,11 +118,34 @@ bool readsAsKeyword(Cursor cursor) {
   return vocabulary::lists(vocabulary::continuations, cursor.takeWord()) || followsKeyword(cursor.skipBlanks().peek());
 }
 
+bool skipGroupInStatement(Cursor& cursor) {
+  Cursor limit = cursor;
+  limit.skipRow();
+  const char* rowEnd = limit.at;
+  // Each try doubles the rows in reach, so that a group of many rows takes linear time.
+  for (std::size_t rows = 1;; rows *= 2) {
+    if (Cursor group{cursor.at, limit.at}; group.skipGroup()) {
+      cursor.at = group.at;
+      return true;
+    }
+    const char* tried = limit.at;
+    for (std::size_t row = 0; row < rows; ++row) {
+      Cursor next = limit;
+      if (next.skipTrivia().atEnd() || opStartAt(next) == OpStart::Yes || atAliasDefinition(next) || next.peek() == '^')
+        break;
+      (limit = next).skipRow();
+    }
+    if (limit.at == tried) break;
+  }
+  cursor.at = rowEnd;
+  return false;
+}
+
 bool atBlockLabel(Cursor cursor) {
   if (cursor.peek() != '^') return false;
   cursor.takeName();
   if (!cursor.skipBlanks().accept('(')) return cursor.peek() == ':';
-  return !cursor.skipGroup() || cursor.skipBlanks().peek() == ':';
+  return !skipGroupInStatement(cursor) || cursor.skipBlanks().peek() == ':';
 }
 
 bool atAliasDefinition(Cursor cursor) {
@@ -156,14 +179,15 @@ bool opensRegion(Cursor cursor, BraceContext context) {
   if (context.behind.word() == "attributes" && !context.behind.endsWith("@")) return false;
   ++cursor.at;
   const bool onOwnRow = cursor.skipBlanks().atRowEnd();
-  switch (cursor.skipTrivia().peek()) {
-  case '\0': return onOwnRow;
-  case '^': return true;
-  case '%':
-  case '"': return opStartAt(cursor) == OpStart::Yes;
-  case '}': ++cursor.at; return onOwnRow || !continuesAsAfterDictionary(cursor);
-  default: return isWordStart(cursor.peek()) && wordOpensRegion(cursor, onOwnRow);
-  }
+  const char first = cursor.skipTrivia().peek();
+  if (first == '\0') return onOwnRow;
+  if (first == '}') return onOwnRow || !continuesAsAfterDictionary({cursor.at + 1, cursor.end});
+  if (first == '^' || (isWordStart(first) ? wordOpensRegion(cursor, onOwnRow) : opStartAt(cursor) == OpStart::Yes))
+    return true;
+  // If the first op is damaged, the row after it still tells.
+  if (!onOwnRow) return false;
+  cursor.skipRow();
+  return cursor.skipTrivia().peek() == '%' && opStartAt(cursor) == OpStart::Yes;
 }
 
 RoleJudge::RoleJudge(std::string_view header, bool followsRegion)

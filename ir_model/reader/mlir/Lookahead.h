@@ -32,6 +32,9 @@ OpStart opStartAt(Cursor cursor);
 const char* findOpStartWithinRow(Cursor cursor, const char* earliest);
 /// Whether a word that starts a line is followed as a keyword would be, by a bracket, `:` or `=`.
 bool readsAsKeyword(Cursor cursor);
+/// From just after an opening bracket to past its partner. If that does not come before the next row that starts an op
+/// or alias, the bracket is damage: stops at the end of this row, and returns false.
+bool skipGroupInStatement(Cursor& cursor);
 /// `^bb1:` or `^bb1(...):`, as opposed to a successor.
 bool atBlockLabel(Cursor cursor);
 /// `#name =` or `!name =`.

@@ -205,6 +205,8 @@ bool Parser::continuesOnNextRow(OpenOp& op) {
       continues = inBrackets || isUnfinished || !bareWordStartsOp(op, next, indentationAt(next.at));
     else if (start == OpStart::Yes)
       continues = inBrackets && indentationAt(next.at) > op.indentation;
+    else if (isDigit(*next.at) && !inBrackets && !isUnfinished)
+      continues = indentationAt(next.at) != op.indentation;
     else
       continues = m_depth > 0 || inBrackets || isUnfinished || m_openRegions.size() == op.firstRegion ||
                   indentationAt(next.at) > 0;

@@ -73,10 +73,10 @@ void Parser::readAlias() {
     if (m_cursor.peek() == '"') {
       isWhole = m_cursor.skipString();
     } else if (opens(*m_cursor.at++)) {
-      const Cursor inside = m_cursor;
-      isWhole = m_cursor.skipGroup();
-      if (!isWhole) (m_cursor = inside).skipRow();
+      isWhole = skipGroupInStatement(m_cursor);
     }
+    // A pretty call site takes a row for each caller.
+    if (m_cursor.rest().starts_with("\n at ")) ++m_cursor.at;
   }
   if (!isWhole) report(Severity::Error, name, "the value of this alias is cut short");
   m_tables.aliases.push_back({m_source.rangeOf(name), m_source.rangeOf(trimmed({begin, m_cursor.at}))});
@@ -89,11 +89,11 @@ bool Parser::atTopLevelOp() const {
   const std::string_view word = after.takeWord();
   if (start == OpStart::No || word.empty()) return start == OpStart::Yes;
   if (word.ends_with('.') || after.peek() == ':' || after.peek() == '/' || after.peek() == '-') return false;
-  const bool isAlone = after.skipBlanks().atRowEnd() && indentationAt(Cursor(after).skipTrivia().at) == 0;
+  after.skipBlanks();
   if (start == OpStart::Yes) {
     const bool amidProse = m_tables.ops.empty() && m_lastForeignRowEnd;
-    return after.peek() == '@' || !(amidProse || (isAlone && m_tables.ops.empty())) || word == "builtin.module" ||
-           word.ends_with(".func");
+    const bool isFileName = vocabulary::lists(vocabulary::fileExtensions, word.substr(word.rfind('.')));
+    return after.peek() == '@' || word == "builtin.module" || word.ends_with(".func") || !(amidProse || isFileName);
   }
   if (word == "module")
     return after.skipTrivia().peek() == '{' || after.peek() == '@' || after.takeWord() == "attributes";
@@ -207,7 +207,7 @@ void Parser::readBlockLabel(OpenRegion& region) {
   const std::string_view label = m_cursor.takeName();
   if (m_cursor.skipBlanks().accept('(')) {
     const Cursor inside = m_cursor;
-    if (!m_cursor.skipGroup()) (m_cursor = inside).skipRow();
+    skipGroupInStatement(m_cursor);
     for (Cursor scan{inside.at, m_cursor.at}; !scan.skipTrivia().atEnd();) {
       if (scan.peek() == '%')
         defineArgument(region, scan.takeName());

@@ -31,6 +31,9 @@ inline constexpr std::string_view opsWithPayloadName[] = {"linalg.map", "linalg.
 /// How the name of an op ends that may stand alone between braces on one line, like a unit attribute.
 inline constexpr std::string_view terminatorEndings[] = {"return", "yield", "terminator", ".end", ".output"};
 
+/// A file's name above pasted IR is shaped like an op's.
+inline constexpr std::string_view fileExtensions[] = {".mlir", ".txt", ".log", ".md", ".cpp", ".py", ".com"};
+
 inline bool lists(llvm::ArrayRef<std::string_view> words, std::string_view word) {
   return llvm::is_contained(words, word);
 }

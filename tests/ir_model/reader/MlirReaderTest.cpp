@@ -126,6 +126,9 @@ TEST_CASE("Damage costs the op that it is in", "[reader]") {
         "x.f{x.g{x.a}}; error 2: this region is never closed; the dump may be truncated");
   CHECK(read("x.a <<UNKNOWN SSA VALUE>> : <<NULL TYPE>>\nx.b") ==
         "x.a(?) x.b; error 1: the compiler printed an operand that has no definition");
+  CHECK(
+      read("x.f {\n^a(%v: i32 loc(\"n\":\n  x.a(%v))\n  x.b\n}").starts_with("x.f{x.a(2) x.b}; error 2: expected ':'"));
+  CHECK(read("#a = x<(\n#b = y<1>)>\nx.a") == "x.a; error 1: the value of this alias is cut short");
   CHECK(read("%a:4000000000 = x.a") == "x.a; error 1: this number of results cannot be right");
 }
 
