@@ -1,8 +1,10 @@
 #include "app/commands/Commands.h"
 #include "app/features/pictures/Pictures.h"
 #include "ir_model/npu/checks/TraceAnalysis.h"
+#include "ir_model/snapshot/Symbols.h"
 #include "ir_model/support/Failure.h"
 #include "ir_model/workspace/Workspace.h"
+#include "views/dataflow/FlowSheets.h"
 #include "views/export/Stack.h"
 #include "views/schedule/ScheduleSheets.h"
 #include "views/support/Strings.h"
@@ -153,10 +155,37 @@ llvm::Expected<Sheet> stepDiffSheet(const Request& request) {
   return diffSheet(*before, *after, noted);
 }
 
+/// The op that defines the symbol that --function names.
+llvm::Expected<OpId> namedFunction(const Request& request, const Snapshot& snapshot) {
+  const std::string name = request.value("function").remove(QRegularExpression("^@")).toStdString();
+  for (const OpId op : snapshot.ops())
+    if (!snapshot.op(op).regions.empty() && symbolOf(snapshot, op) == name) return op;
+  return failure("{0} defines no function named '{1}'", request.trace->name(), name);
+}
+
+llvm::Expected<Sheet> graphSheet(const Request& request) {
+  FlowSource source{.side = request.side()};
+  if (llvm::Error error = request.trace->snapshot(request.step, source.side).moveInto(source.snapshot)) return error;
+  if (request.value("side") == "both") {
+    if (request.view == "cfg") return failure("--side both does not apply to --view cfg");
+    llvm::Expected<SnapshotPtr> before = request.trace->snapshot(request.step, Side::Before);
+    if (!before) return before.takeError();
+    source.diff = computeDiff(*before, source.snapshot);
+  }
+  FlowPart part;
+  if (llvm::Error error = selectedOps(request, *source.snapshot, source.side).moveInto(part.focus)) return error;
+  if (request.arguments.isSet("function"))
+    if (llvm::Error error = namedFunction(request, *source.snapshot).moveInto(part.function)) return error;
+  llvm::Expected<Sheet> sheet = request.view == "cfg" ? cfgSheet(source, part) : dataflowSheet(source, part);
+  if (!sheet) return sheet;
+  for (const OpId op : part.focus) sheet->marks.selected.push_back({source.side, op});
+  return sheet;
+}
+
 llvm::Expected<Sheet> sheetOf(const Request& request) {
   if (request.view == "barriers" || request.view == "cmx") return scheduleSheet(request);
   if (request.view == "diff") return stepDiffSheet(request);
-  return failure("--view {0} cannot be exported yet", request.view.toStdString());
+  return graphSheet(request);
 }
 
 llvm::Expected<QByteArray> contentsOf(const Request& request) {

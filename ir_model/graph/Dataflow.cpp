@@ -276,7 +276,7 @@ FlowGraph dataflowGraph(const FlowSource& source, const DataflowOptions& options
     return graph;
   }
   // What the user opened does not count, or opening one group would close another.
-  DataflowOptions unasked{options.showsConstants, options.groupsLayers, options.budget};
+  DataflowOptions unasked{options.showsConstants, options.groupsLayers, options.budget, options.root};
   FlowGraph graph = Builder(source, unasked, nullptr).build();
   while (graph.edges.size() > std::size_t{options.budget} * maxEdgesPerNode && unasked.budget > 1) {
     unasked.budget /= 2;

@@ -37,7 +37,8 @@ GroupTree::GroupTree(const FlowSource& source, const DataflowOptions& options, c
                         (side == Side::After ? kind != ChangeKind::Same : kind == ChangeKind::Removed));
     }
   }
-  m_roots = divide(childrenOf({source.side, topOf(source.side)}), {});
+  m_roots = options.root == OpId::None ? divide(childrenOf({source.side, topOf(source.side)}), {})
+                                       : std::vector{itemFor({source.side, options.root})};
   if (!neighbourhood) openWithinBudget();
   for (Item* root : m_roots) openAsAsked(*root);
 }

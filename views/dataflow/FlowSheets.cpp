@@ -91,21 +91,30 @@ llvm::Expected<Sheet> flowSheet(const FlowGraphPtr& flow, const QString& title, 
   return sheet;
 }
 
-llvm::Expected<Sheet> dataflowSheet(const FlowSource& source, std::vector<OpId> focus) {
+llvm::Expected<Sheet> dataflowSheet(const FlowSource& source, const FlowPart& part) {
   const DataflowOptions options{.budget = exportBudget,
-                                .reach = focus.empty() ? Reach::Everything : Reach::Neighbours,
-                                .focus = std::move(focus),
+                                .root = part.function,
+                                .reach = part.focus.empty() ? Reach::Everything : Reach::Neighbours,
+                                .focus = part.focus,
                                 .radius = 3};
   const auto flow = std::make_shared<const FlowGraph>(dataflowGraph(source, options));
   if (flow->nodes.empty()) return failure("{0} holds no ops to draw", source.snapshot->source().name());
   return flowSheet(flow, source.diff ? "Changes in dataflow" : "Dataflow", Graph::Direction::Down);
 }
 
-llvm::Expected<Sheet> cfgSheet(const SnapshotPtr& snapshot, Side side, OpId focus) {
-  const RegionId near = focus == OpId::None ? RegionId::None : branchingRegionNear(*snapshot, focus);
-  const std::vector<RegionId> regions = near == RegionId::None ? regionsWorthDrawing(*snapshot) : std::vector{near};
-  const auto flow = std::make_shared<const FlowGraph>(controlFlowGraph(*snapshot, side, regions, focus, exportBudget));
-  if (flow->nodes.empty()) return failure("{0} holds no function with blocks", snapshot->source().name());
+llvm::Expected<Sheet> cfgSheet(const FlowSource& source, const FlowPart& part) {
+  const Snapshot& snapshot = *source.snapshot;
+  const OpId focus = part.focus.empty() ? OpId::None : part.focus.front();
+  std::vector<RegionId> regions = regionsWorthDrawing(snapshot);
+  if (part.function != OpId::None) {
+    regions = {snapshot.op(part.function).regions.first};
+  } else if (const RegionId near = branchingRegionNear(snapshot, focus);
+             focus != OpId::None && near != RegionId::None) {
+    regions = {near};
+  }
+  const auto flow =
+      std::make_shared<const FlowGraph>(controlFlowGraph(snapshot, source.side, regions, focus, exportBudget));
+  if (flow->nodes.empty()) return failure("{0} holds no function with blocks", snapshot.source().name());
   return flowSheet(flow, "Control flow", Graph::Direction::Down);
 }
 

@@ -13,10 +13,13 @@ using FlowGraphPtr = std::shared_ptr<const FlowGraph>;
 llvm::Expected<Sheet> flowSheet(const FlowGraphPtr& flow, const QString& title, Graph::Direction direction,
                                 const std::stop_token& stop = {});
 
-/// The whole source, grouped as needed; given ops to focus on, their neighbourhood.
-llvm::Expected<Sheet> dataflowSheet(const FlowSource& source, std::vector<OpId> focus = {});
+/// What to draw of a snapshot; by default all of it, grouped as needed.
+struct FlowPart {
+  OpId function = OpId::None;
+  std::vector<OpId> focus; ///< Draws what lies around these ops.
+};
 
-/// The function around the op `focus`; without one, all functions that branch.
-llvm::Expected<Sheet> cfgSheet(const SnapshotPtr& snapshot, Side side = Side::After, OpId focus = OpId::None);
+llvm::Expected<Sheet> dataflowSheet(const FlowSource& source, const FlowPart& part = {});
+llvm::Expected<Sheet> cfgSheet(const FlowSource& source, const FlowPart& part = {});
 
 } // namespace irscope

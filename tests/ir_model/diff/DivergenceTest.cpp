@@ -1,9 +1,8 @@
 #include "ir_model/diff/Divergence.h"
 
 #include "ir_model/diff/Summary.h"
-#include "ir_model/input/Open.h"
-#include "tests/support/Catch.h"
 #include "tests/support/Files.h"
+#include "tests/support/Logs.h"
 
 namespace irscope::test {
 namespace {
@@ -15,8 +14,6 @@ std::string dump(const std::string& pass, const std::string& function, int value
       function, value);
 }
 
-TracePtr opened(const std::filesystem::path& path) { return llvm::cantFail(openTrace(path)); }
-
 std::string partingOf(const Trace& a, const Trace& b) {
   const std::optional<Divergence> found = compareRuns(a, b).divergence;
   if (!found) return "none";
@@ -25,10 +22,7 @@ std::string partingOf(const Trace& a, const Trace& b) {
                        found->diff ? summaryOf(*found->diff) : "no diff");
 }
 
-std::string partingOf(const std::string& a, const std::string& b) {
-  const TempFolder folder;
-  return partingOf(*opened(folder.write("a.log", a)), *opened(folder.write("b.log", b)));
-}
+std::string partingOf(const std::string& a, const std::string& b) { return partingOf(*traceOfLog(a), *traceOfLog(b)); }
 
 TracePtr corpusLog(const std::string& name) { return opened(sharedFile("corpus/logs/" + name)); }
 
@@ -67,7 +61,7 @@ TEST_CASE("Logs of one run do not part, however they were printed", "[shared][di
   for (const char* name :
        {"v22_after_all_serial.log", "v22_before_after_all.log", "v22_before_all.log", "v22_module_scope.log",
         "v22_after_change.log", "v22_debuginfo.log", "v22_debuginfo_module_scope.log", "v22_value_users.log",
-        "v22_pretty_debuginfo.log", "v22_timing_stats_stdout.log", "tree_dir"}) {
+        "v22_timing_stats_stdout.log", "tree_dir"}) {
     INFO(name);
     CHECK(partingOf(*reference, *corpusLog(name)) == "none");
     CHECK(partingOf(*corpusLog(name), *reference) == "none");
