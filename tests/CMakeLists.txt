@@ -3,6 +3,8 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # Tests spend their time in the product, and assertion macros are slow to optimise.
 add_compile_options(-O0)
+# Qt Test passes the paths of the checkout, which nothing here uses and which defeat ccache.
+add_compile_options(-UQT_TESTCASE_BUILDDIR -UQT_TESTCASE_SOURCEDIR)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_library(test_support STATIC support/Files.cpp support/LargeSchedule.cpp support/Programs.cpp support/RunTests.cpp)

@@ -51,7 +51,7 @@ struct Cursor {
     while (at < end && set(*at)) ++at;
     return {begin, at};
   }
-  std::string_view takeWord() { return isWordStart(peek()) ? take(isWordPart) : std::string_view(at, 0); }
+  std::string_view takeWord() { return isWordStart(peek()) ? take(isWordPart) : std::string_view(at, at); }
   /// `%x` or `^bb0`, from its sigil. The `-` of `%a->%b` is not part of the name.
   std::string_view takeName() {
     const char* begin = at++;

@@ -57,6 +57,11 @@ bool endsWithLineAndColumn(std::string_view text) {
   return true;
 }
 
+bool endsWithLocationAlias(std::string_view text) {
+  while (!text.empty() && isDigit(text.back())) text.remove_suffix(1);
+  return text.ends_with("#loc");
+}
+
 /// With debug information, an argument's location comes between its name and its `=`.
 void skipArgumentLocation(Cursor& cursor) {
   Cursor after = cursor;
@@ -253,7 +258,7 @@ const char* findPrettyLocation(std::string_view text) {
   constexpr std::string_view unknown = " [unknown]";
   std::string_view inner = text;
   while (inner.ends_with(')') || inner.ends_with(']')) inner.remove_suffix(1);
-  if (!text.ends_with(unknown) && !endsWithLineAndColumn(inner)) return nullptr;
+  if (!text.ends_with(unknown) && !endsWithLineAndColumn(inner) && !endsWithLocationAlias(inner)) return nullptr;
   // Walk back over the location, which holds spaces only in brackets, in quotes and around the "at" of a call site.
   int depth = 0;
   bool quoted = false;
@@ -262,6 +267,7 @@ const char* findPrettyLocation(std::string_view text) {
     quoted ^= c == '"';
     if (quoted) continue;
     depth += (c == ')' || c == ']' || c == '>') - (c == '(' || c == '[' || c == '<');
+    if (depth == 0 && text.substr(at).starts_with("loc(")) return nullptr;
     if (depth != 0 || !isWhiteSpace(c)) continue;
     Behind behind{text.data(), text.data() + at};
     if (behind.word() != "at") return text.data() + at + 1;
