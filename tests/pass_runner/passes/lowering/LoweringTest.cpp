@@ -129,10 +129,9 @@ TEST_CASE("A transformer compiles to a safe schedule", "[lowering][shared]") {
 }
 
 TEST_CASE("Whole networks keep their results on every target", "[lowering][shared][.][slow]") {
-  std::string file = GENERATE("models/resnet18.linalg.mlir", "models/transformer_2l.linalg.mlir",
-                              "npu/schedules/2026/network_source_37XX.txt",
-                              "npu/schedules/2026/network_source_GRUSequence_37XX.txt",
-                              "npu/schedules/2026/network_source_MVN_37XX.txt");
+  std::string file = GENERATE(
+      "models/resnet18.linalg.mlir", "models/transformer_2l.linalg.mlir", "npu/schedules/2026/network_source_37XX.txt",
+      "npu/schedules/2026/network_source_GRUSequence_37XX.txt", "npu/schedules/2026/network_source_MVN_37XX.txt");
   std::string target = GENERATE("target=NPU37XX", "target=NPU40XX", "target=NPU50XX", "cmx-size=262144");
   CAPTURE(file, target);
   compile(readFile(sharedFile("corpus/" + file)), forTarget(target), Checking::Results);

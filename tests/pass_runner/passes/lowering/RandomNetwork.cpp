@@ -33,14 +33,15 @@ public:
 
   string generate(int ops) {
     constexpr std::array makers{
-        &Generator::product, &Generator::product, &Generator::arithmetic, &Generator::arithmetic, &Generator::transpose,
-        &Generator::reduce,  &Generator::window,  &Generator::pad,        &Generator::slice,      &Generator::insert,
-        &Generator::concat,  &Generator::reshape, &Generator::mask,       &Generator::gather,     &Generator::reverse,
-        &Generator::scaleByElement};
+        &Generator::product,   &Generator::product, &Generator::arithmetic, &Generator::arithmetic,
+        &Generator::transpose, &Generator::reduce,  &Generator::window,     &Generator::pad,
+        &Generator::slice,     &Generator::insert,  &Generator::concat,     &Generator::reshape,
+        &Generator::mask,      &Generator::gather,  &Generator::reverse,    &Generator::scaleByElement};
     m_values.push_back(input(between(1, 40), between(1, 40)));
     for (int count = 0; count < ops; ++count) {
       Matrix& operand = m_values[std::max(0, int(m_values.size()) - between(1, 3))];
-      if (between(0, 7) > 0) std::erase_if(m_results, [&](const Matrix& result) { return result.name == operand.name; });
+      if (between(0, 7) > 0)
+        std::erase_if(m_results, [&](const Matrix& result) { return result.name == operand.name; });
       m_values.push_back((this->*makers[between(0, makers.size() - 1)])(Matrix(operand)));
       m_results.push_back(m_values.back());
     }
@@ -73,7 +74,8 @@ private:
     return define(fresh(rows, columns, std::move(element)), "tensor.empty() : TYPE");
   }
   Matrix filled(int rows, int columns) {
-    return define(fresh(rows, columns), "linalg.fill ins(%half : f32) outs(" + empty(rows, columns).typed() + ") -> TYPE");
+    return define(fresh(rows, columns),
+                  "linalg.fill ins(%half : f32) outs(" + empty(rows, columns).typed() + ") -> TYPE");
   }
 
   Matrix constant(int rows, int columns) {
@@ -107,15 +109,17 @@ private:
     string ins = inputs.empty() ? ""
                                 : "ins(" + join(inputs, [](auto& each) { return each.matrix.name; }) + " : " +
                                       join(inputs, [](auto& each) { return each.matrix.type(); }) + ")";
-    return define(fresh(output.rows, output.columns, output.element),
-                  formatv("linalg.generic {{indexing_maps = [{0}], iterator_types = [{1}]} {2} outs({3}) {{\n"
-                          "^bb0({4}):\n{5}\nlinalg.yield %r : {6}\n} -> TYPE",
-                          join(operands, [&](auto& each) { return "affine_map<(" + loops + ") -> (" + each.indices + ")>"; }),
-                          kinds, ins, output.typed(),
-                          join(operands, [&](auto& each) {
-                            return formatv("%{0}: {1}", char('a' + (&each - operands.data())), each.matrix.element).str();
-                          }),
-                          body, output.element));
+    return define(
+        fresh(output.rows, output.columns, output.element),
+        formatv("linalg.generic {{indexing_maps = [{0}], iterator_types = [{1}]} {2} outs({3}) {{\n"
+                "^bb0({4}):\n{5}\nlinalg.yield %r : {6}\n} -> TYPE",
+                join(operands, [&](auto& each) { return "affine_map<(" + loops + ") -> (" + each.indices + ")>"; }),
+                kinds, ins, output.typed(),
+                join(operands,
+                     [&](auto& each) {
+                       return formatv("%{0}: {1}", char('a' + (&each - operands.data())), each.matrix.element).str();
+                     }),
+                body, output.element));
   }
 
   Matrix product(const Matrix& x) {
@@ -145,11 +149,13 @@ private:
   Matrix window(const Matrix& unpadded) {
     Matrix x = between(0, 1) ? pad(unpadded) : unpadded;
     int skip = between(0, std::min(1, x.rows - 1)), stride = between(1, 2), dilation = between(1, 2);
-    int height = between(1, std::min(3, x.rows - skip)), width = between(1, std::min(3, (x.columns - 1) / dilation + 1));
+    int height = between(1, std::min(3, x.rows - skip)),
+        width = between(1, std::min(3, (x.columns - 1) / dilation + 1));
     int rows = (x.rows - skip - height) / stride + 1, columns = (x.columns - (width - 1) * dilation - 1) / stride + 1;
     Indexed image{x, formatv("i * {0} + k + {1}, j * {0} + l * {2}", stride, skip, dilation)};
     if (between(0, 1))
-      return generic({image, {empty(height, width), "k, l"}, {filled(rows, columns)}}, "%r = arith.maximumf %a, %c : f32", 2);
+      return generic({image, {empty(height, width), "k, l"}, {filled(rows, columns)}},
+                     "%r = arith.maximumf %a, %c : f32", 2);
     return generic({image, {any(height, width), "k, l"}, {start(rows, columns)}},
                    "%p = arith.mulf %a, %b : f32\n%r = arith.addf %c, %p : f32", 2);
   }
@@ -177,21 +183,23 @@ private:
   Matrix insert(const Matrix& x) {
     auto [shape, where] = box(x);
     Matrix part = arithmetic(any(shape.rows, shape.columns));
-    return define(fresh(x.rows, x.columns),
-                  formatv("tensor.insert_slice {0} into {1}{2} : {3} into TYPE", part.name, x.name, where, part.type()));
+    return define(fresh(x.rows, x.columns), formatv("tensor.insert_slice {0} into {1}{2} : {3} into TYPE", part.name,
+                                                    x.name, where, part.type()));
   }
 
   Matrix concat(const Matrix& x) {
     Matrix other = any(x.rows, between(0, 1) ? x.columns : between(1, 9));
-    return define(fresh(x.rows, x.columns + other.columns),
-                  formatv("tensor.concat dim(1) {0}, {1} : ({2}, {3}) -> TYPE", x.name, other.name, x.type(), other.type()));
+    return define(
+        fresh(x.rows, x.columns + other.columns),
+        formatv("tensor.concat dim(1) {0}, {1} : ({2}, {3}) -> TYPE", x.name, other.name, x.type(), other.type()));
   }
 
   Matrix reshape(const Matrix& x) {
     string flat = fresh(1, 1).name, flatType = formatv("tensor<{0}xf32>", x.rows * x.columns);
     m_body += formatv("{0} = tensor.collapse_shape {1} [[0, 1]] : {2} into {3}\n", flat, x.name, x.type(), flatType);
-    return define(fresh(x.columns, x.rows), formatv("tensor.expand_shape {0} [[0, 1]] output_shape [{1}, {2}] : {3} into TYPE",
-                                                    flat, x.columns, x.rows, flatType));
+    return define(fresh(x.columns, x.rows),
+                  formatv("tensor.expand_shape {0} [[0, 1]] output_shape [{1}, {2}] : {3} into TYPE", flat, x.columns,
+                          x.rows, flatType));
   }
 
   Matrix mask(const Matrix& x) {
