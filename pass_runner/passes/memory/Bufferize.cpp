@@ -1,4 +1,5 @@
 #include "pass_runner/passes/kernels/Kernels.h"
+#include "pass_runner/passes/support/LinalgFacts.h"
 #include "pass_runner/passes/support/LoweringPass.h"
 
 #include <mlir/Dialect/Bufferization/IR/Bufferization.h>
@@ -90,6 +91,30 @@ LogicalResult bufferizeInPlace(ModuleOp module) {
   return success();
 }
 
+/// Makes the temporaries of software kernels further outputs, so that the schedule gives them addresses too.
+void passScratchToKernels(ModuleOp module, const SymbolTable& symbols) {
+  DenseMap<Operation*, SmallVector<MemRefType>> scratch;
+  Builder builder(module);
+  auto attributes = builder.getDictionaryAttr({builder.getNamedAttr(inDdrAttribute, builder.getUnitAttr()),
+                                               builder.getNamedAttr(outputAttribute, builder.getUnitAttr())});
+  for (auto kernel : module.getOps<func::FuncOp>()) {
+    unsigned count = kernel.getNumArguments();
+    if (!isKernel(kernel) || count == 0 || kernel.getArgAttrDict(count - 1) != attributes) continue;
+    for (auto alloc : llvm::make_early_inc_range(kernel.getOps<memref::AllocOp>())) {
+      if (!alloc.getType().hasStaticShape() || !storageType(alloc.getType().getElementType())) continue;
+      (void)kernel.insertArgument(kernel.getNumArguments(), alloc.getType(), attributes, alloc.getLoc());
+      scratch[kernel].push_back(alloc.getType());
+      alloc.replaceAllUsesWith(kernel.getArguments().back());
+      alloc.erase();
+    }
+  }
+  module.walk([&](func::CallOp call) {
+    OpBuilder caller(call);
+    for (MemRefType type : scratch.lookup(symbols.lookup(call.getCallee())))
+      call.getOperandsMutable().append(memref::AllocOp::create(caller, call.getLoc(), type).getResult());
+  });
+}
+
 /// Moves a buffer and its views to CMX.
 void moveToCmx(Value buffer) {
   auto type = dyn_cast<MemRefType>(buffer.getType());
@@ -129,6 +154,7 @@ struct BufferizePass : LoweringPass<BufferizePass> {
     for (auto function : module.getOps<func::FuncOp>())
       if (!function.isExternal()) protectInputs(function);
     if (failed(bufferizeInPlace(module))) return failure();
+    passScratchToKernels(module, symbols);
 
     // One-shot bufferization gives all arguments of a function the same memory space, so spaces are set afterwards.
     for (func::FuncOp network : networks)

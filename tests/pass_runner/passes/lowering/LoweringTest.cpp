@@ -41,9 +41,11 @@ void requireSameResults(Verifier& verifier, const LoadedModule& module) {
 
 /// Compiles with the bundled pipeline, and requires a schedule that the checker finds safe in full.
 npu::AnalysisPtr compile(const std::string& source, const Options& options, Checking checking) {
-  const LoadedModule original(source);
+  LoadedModule original(source);
   INFO(original.messages());
   REQUIRE(original);
+  // IE ops cannot be executed, so what they import to is the reference.
+  REQUIRE(original.run("npu-import-ie"));
   std::optional<Verifier> verifier;
   if (checking != Checking::ScheduleOnly) verifier.emplace(*original);
 
