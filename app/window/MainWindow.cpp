@@ -28,8 +28,7 @@ MainWindow::MainWindow()
   createCentre();
   // The order is that of tabs and menu entries.
   for (const auto install :
-       {installSteps, installText, installOutline, installInspector, installHistory, installCompare, installRunner,
-        installSchedule, installDataflow, installProblems, installFind, installNotes, installReport})
+       {installSteps, installText, installSchedule, installDataflow, installProblems, installFind, installRunner, installOutline, installInspector, installHistory, installCompare, installNotes, installReport})
     install(*this);
   addWindowCommands();
   if (!restoreGeometry(QSettings().value("window/geometry").toByteArray()))
