@@ -4,6 +4,7 @@
 #include "ir_model/support/Failure.h"
 
 #include <QGuiApplication>
+#include <QLoggingCategory>
 
 namespace irscope {
 namespace {
@@ -60,6 +61,8 @@ llvm::Error flushOutput() {
 }
 
 int run(const Command& command, int& argc, char** argv) {
+  // Qt warns about a desktop session that a command does not need.
+  QLoggingCategory::setFilterRules("default.warning=false");
   if (command.draws) qputenv("QT_QPA_PLATFORM", "offscreen");
   const std::unique_ptr<QCoreApplication> application =
       command.draws ? std::make_unique<QGuiApplication>(argc, argv) : std::make_unique<QCoreApplication>(argc, argv);

@@ -28,7 +28,8 @@ MainWindow::MainWindow()
   createCentre();
   // The order is that of tabs and menu entries.
   for (const auto install :
-       {installSteps, installText, installSchedule, installDataflow, installProblems, installFind, installRunner, installOutline, installInspector, installHistory, installCompare, installNotes, installReport})
+       {installSteps, installText, installSchedule, installDataflow, installProblems, installFind, installRunner,
+        installOutline, installInspector, installHistory, installCompare, installNotes, installReport})
     install(*this);
   addWindowCommands();
   if (!restoreGeometry(QSettings().value("window/geometry").toByteArray()))

@@ -93,7 +93,7 @@ TEST_CASE("Closing asks about unsaved notes, and a workspace brings them back", 
 
 TEST_CASE("Notes come back after the window has died without closing", "[documents]") {
   const TempFolder folder;
-  for (const QString& orphan : Recovery::orphans()) QFile::remove(orphan);
+
   const auto hasCopy = [] {
     return !QDir(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/irscope/recovery",
                  "*.irscope")
@@ -107,12 +107,14 @@ TEST_CASE("Notes come back after the window has died without closing", "[documen
     CHECK(Recovery::orphans().empty());
   }
   REQUIRE(Recovery::orphans().size() == 1);
-  WindowDriver user;
-  QTest::mouseClick(&user.find<QAbstractButton>(QFileInfo(Recovery::orphans().front()).fileName()), Qt::LeftButton);
-  waitUntil([&] { return user.session().notebook().annotations().size() == 1; });
-  CHECK_THAT(user.window.windowTitle().toStdString(), StartsWith("passes.log •"));
+  MainWindow window;
+  window.show();
+  QTest::mouseClick(window.findChild<QAbstractButton*>(QFileInfo(Recovery::orphans().front()).fileName()),
+                    Qt::LeftButton);
+  waitUntil([&] { return window.session().notebook().annotations().size() == 1; });
+  CHECK_THAT(window.windowTitle().toStdString(), StartsWith("passes.log •"));
   chooseInMessageBox(QMessageBox::Discard);
-  CHECK(user.window.close());
+  CHECK(window.close());
   CHECK(!hasCopy());
 }
 

@@ -1,5 +1,7 @@
 #include "tests/app/WindowDriver.h"
 
+#include "app/documents/Recovery.h"
+
 #include <QtWidgets>
 
 namespace irscope::test {
@@ -29,7 +31,11 @@ void answerFileDialog(const std::filesystem::path& path) {
   });
 }
 
-WindowDriver::FreshSettings::FreshSettings() { QSettings().clear(); }
+WindowDriver::FreshSettings::FreshSettings() {
+  QSettings().clear();
+  // A window that an earlier test did not close has left its notes for recovery, as a crashed one would.
+  for (const QString& orphan : Recovery::orphans()) QFile::remove(orphan);
+}
 
 WindowDriver::WindowDriver() {
   window.resize(1500, 950);
@@ -52,6 +58,12 @@ void WindowDriver::press(QKeyCombination key) {
   window.activateWindow();
   REQUIRE(QTest::qWaitForWindowActive(&window));
   QTest::keyClick(window.focusWidget() ? window.focusWidget() : &window, key.key(), key.keyboardModifiers());
+}
+
+void WindowDriver::clickTool(const QString& action) {
+  QWidget* button = find<QToolBar>("tools").widgetForAction(&find<QAction>(action));
+  waitUntil([button] { return button->isEnabled(); }, "a button to be enabled");
+  QTest::mouseClick(button, Qt::LeftButton);
 }
 
 std::string WindowDriver::message() {

@@ -38,6 +38,8 @@ public:
   void waitForStep(std::uint32_t step);
   /// Sends a key to whatever has the focus, so shortcuts work.
   void press(QKeyCombination key);
+  /// Clicks the tool bar's button for the action of that name.
+  void clickTool(const QString& action);
   /// The text of the message bar; empty while it is hidden.
   std::string message();
   /// Presses N, types the text and saves it.
