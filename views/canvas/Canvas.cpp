@@ -16,8 +16,8 @@ namespace {
 
 constexpr double footerHeight = 24;
 constexpr double zoomStep = 1.3;
-constexpr double legibleScale = 0.7;  // Of a graph's text.
-constexpr double leastRowScale = 0.5; // Below it, rows scroll instead of shrinking.
+constexpr double legibleScale = 0.7; // Of a graph's text.
+
 constexpr double graphMargin = 10;
 
 /// Keeps a window of `size` within the range, or centres the range in it.
@@ -103,7 +103,8 @@ QSizeF Canvas::scaleToFit(const QRectF& part) const {
 void Canvas::setScale(QSizeF scale, QPointF scenePoint, QPointF atPixel) {
   const QRectF bounds = m_picture->bounds();
   const QSizeF least = scaleToFit(bounds);
-  if (m_picture->zoom() == Zoom::Horizontal) scale.setHeight(std::max(least.height(), leastRowScale));
+  if (m_picture->zoom() == Zoom::Horizontal)
+    scale.setHeight(std::max(least.height(), m_picture->leastRowScale(scale.width())));
   m_scale = scale.expandedTo(least).boundedTo(m_picture->maxScale());
 
   const QRectF area = plotArea();
@@ -195,7 +196,7 @@ std::optional<Viewport> Canvas::minimap() const {
     const double mapWidth = std::round(width() * 0.26);
     return Viewport{whole, {width() - mapWidth - 6, height() - footerHeight + 3, mapWidth, footerHeight - 5}};
   }
-  const QSizeF room(std::min(200, width() / 4), std::min(130, height() / 3));
+  const QSizeF room(std::min(180, width() / 5), std::min(130, height() / 4));
   const QSizeF size =
       m_picture->zoom() == Zoom::Free ? room : whole.size().scaled(room, Qt::KeepAspectRatio).expandedTo({16, 16});
   const QPointF corner = view.pixels.bottomRight() - QPointF(size.width() + 6, size.height() + 6);
@@ -240,7 +241,15 @@ void Canvas::paintEvent(QPaintEvent*) {
   std::vector<NoteBox> notes = noteBoxes(*m_picture, view, m_marks.notes, 280, 5);
   llvm::append_range(notes, noteBoxes(*m_picture, view, m_remarks, 460, 9));
   placeBesideTargets(notes, view.pixels.adjusted(3, 3, -3, -3));
+  paintLeaders(surface, theme, notes);
   paintNoteBoxes(surface, theme, notes);
+  if (const double rows = m_picture->bounds().height();
+      m_picture->zoom() == Zoom::Horizontal && view.scene.height() < rows - 1) {
+    // Shows that there are more rows.
+    const double scale = view.pixels.height() / rows;
+    surface.rect({width() - 4.0, view.pixels.top() + view.scene.top() * scale, 3, view.scene.height() * scale},
+                 theme.faintText, {}, 1.5);
+  }
   if (m_drag == Drag::Rectangle)
     surface.rect(QRectF(m_dragStart, m_dragLast).normalized(), {}, {theme.accent, 1, true});
   surface.pop();

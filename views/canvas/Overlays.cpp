@@ -34,6 +34,11 @@ QPointF nearestIn(const QRectF& rect, QPointF point) {
   return {std::clamp(point.x(), rect.left(), rect.right()), std::clamp(point.y(), rect.top(), rect.bottom())};
 }
 
+QLineF leaderOf(const NoteBox& note) {
+  const QPointF from = nearestIn(note.box, note.target->center());
+  return {from, nearestIn(*note.target, from)};
+}
+
 QRectF movedInto(QRectF box, const QRectF& area) {
   box.moveLeft(std::max(area.left(), std::min(box.left(), area.right() - box.width())));
   box.moveTop(std::max(area.top(), std::min(box.top(), area.bottom() - box.height())));
@@ -109,14 +114,15 @@ void placeBesideTargets(std::span<NoteBox> boxes, const QRectF& area) {
   }
 }
 
+void paintLeaders(Surface& surface, const Theme& theme, std::span<const NoteBox> boxes) {
+  for (const NoteBox& note : boxes)
+    if (note.target) surface.line(leaderOf(note).p1(), leaderOf(note).p2(), {theme.noteBorder, 1.2});
+}
+
 void paintNoteBoxes(Surface& surface, const Theme& theme, std::span<const NoteBox> boxes) {
-  for (const NoteBox& note : boxes) {
-    if (!note.target) continue;
-    const QPointF from = nearestIn(note.box, note.target->center());
-    const QPointF to = nearestIn(*note.target, from);
-    surface.line(from, to, {theme.noteBorder, 1.5});
-    surface.rect({to - QPointF(3.5, 3.5), QSizeF(7, 7)}, theme.noteBorder, {theme.background}, 3.5);
-  }
+  for (const NoteBox& note : boxes)
+    if (note.target)
+      surface.rect({leaderOf(note).p2() - QPointF(4, 4), QSizeF(8, 8)}, theme.noteBorder, {theme.background}, 4);
   TextStyle style = noteStyle;
   style.colour = theme.text;
   for (const NoteBox& note : boxes) {

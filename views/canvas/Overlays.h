@@ -24,6 +24,8 @@ std::vector<NoteBox> noteBoxes(const Picture& picture, const Viewport& view, std
                                double maxWidth, int maxRows);
 /// Moves each box next to its target, within `area`, covering as little of the other boxes and targets as it can.
 void placeBesideTargets(std::span<NoteBox> boxes, const QRectF& area);
+/// The lines from boxes to their targets.
+void paintLeaders(Surface& surface, const Theme& theme, std::span<const NoteBox> boxes);
 void paintNoteBoxes(Surface& surface, const Theme& theme, std::span<const NoteBox> boxes);
 /// The outlines of highlights and the flags of bookmarks.
 void paintNoteSigns(Surface& surface, const Theme& theme, const Picture& picture, const Viewport& view,

@@ -31,6 +31,13 @@ void paintShape(Surface& surface, Shape shape, const QRectF& box, const QColor& 
   case Shape::Line:
   case Shape::DashedLine:
     return surface.line({box.left(), middle}, {box.right(), middle}, {stroke.colour, 1.5, shape == Shape::DashedLine});
+  case Shape::Area:
+    surface.rect(box.adjusted(0, box.height() / 2, 0, 0), fill);
+    return surface.rect(box.adjusted(box.width() / 3, 0, -box.width() / 4, 0), fill);
+  case Shape::Shades:
+    surface.rect(box.adjusted(0, 0, -box.width() * 2 / 3, 0), stroke.colour);
+    surface.rect(box.adjusted(box.width() * 2 / 3, 0, 0, 0), fill);
+    return surface.rect(box, {}, stroke);
   case Shape::Hexagon: break;
   }
   const double point = std::min({10.0, box.height() / 3, box.width() / 4});

@@ -12,7 +12,8 @@ enum class Tone : std::uint8_t { Plain, Faint, Accent, Added, Removed, Changed, 
 Tone categoryTone(std::size_t index);
 QColor colourOf(Tone tone, const Theme& theme);
 
-enum class Shape : std::uint8_t { Box, Rounded, Hexagon, Line, DashedLine };
+/// Nodes take the first three; the rest are for legends.
+enum class Shape : std::uint8_t { Box, Rounded, Hexagon, Line, DashedLine, Area, Shades };
 void paintShape(Surface& surface, Shape shape, const QRectF& box, const QColor& fill, const Stroke& stroke);
 
 struct LegendEntry {
@@ -92,6 +93,8 @@ public:
   virtual QMarginsF gutters() const { return {}; }
   /// The most pixels per scene unit that are of any use.
   virtual QSizeF maxScale() const { return {4, 4}; }
+  /// For Zoom::Horizontal: below this vertical scale, rows scroll instead of shrinking.
+  virtual double leastRowScale(double /*scaleX*/) const { return 1; }
   /// The pixels in which a part shows every detail. An export that has fewer says that it is an overview.
   virtual QSizeF naturalSize(const QRectF& part) const { return part.size(); }
   /// What a part covers, such as "tasks 200 to 260".
@@ -110,6 +113,7 @@ public:
     return std::nullopt;
   }
 
+  bool isGraph() const { return dot({}, {}, {}, Theme::light()).has_value(); }
   /// The smallest part that holds every one of the subjects that is drawn.
   std::optional<QRectF> locateAll(std::span<const Subject> subjects) const;
   /// The part with enough around it to tell where it is.

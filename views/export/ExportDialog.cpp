@@ -15,7 +15,7 @@ ExportDialog::ExportDialog(QWidget* parent, const QString& title, const QString&
   setOption(DontUseNativeDialog); // A native dialog has no room for our choices.
   setAcceptMode(AcceptSave);
   QStringList filters{"SVG image (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)"};
-  if (m_sheet.picture->dot({}, {}, {}, Theme::light())) filters += "Graphviz source (*.dot)";
+  if (m_sheet.picture->isGraph()) filters += "Graphviz source (*.dot)";
   setNameFilters(filters);
   setDefaultSuffix("svg");
   selectFile(stem + ".svg");

@@ -113,9 +113,13 @@ void Page::paint(Surface& surface, const Theme& theme) const {
   paintLegend(surface, theme, m_legend, m_legendArea);
 
   const Picture& picture = *m_sheet.picture;
+  // Leaders pass behind the nodes of a graph. Other pictures may paint a background, which would hide them.
+  const bool isGraph = picture.isGraph();
+  if (isGraph) paintLeaders(surface, theme, m_notes);
   surface.push(m_view.pixels.marginsAdded(picture.gutters()));
   picture.paint({surface, theme, m_view, m_sheet.marks.selected});
   surface.pop();
+  if (!isGraph) paintLeaders(surface, theme, m_notes);
   paintNoteSigns(surface, theme, picture, m_view, m_sheet.marks.notes);
   paintNoteBoxes(surface, theme, m_notes);
 }

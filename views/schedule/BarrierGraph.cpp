@@ -240,8 +240,7 @@ Graph barrierGraph(const ScheduleView& view, const Emphasis& emphasis, std::span
                      .to = builder.addTask(second, {}),
                      .tooltip = toQString(finding.title),
                      .tone = toneOf(finding),
-                     .dashed = true,
-                     .weight = 0});
+                     .dashed = true});
     if (races++ == 0) legend.push_back({"race", Tone::Error, Shape::DashedLine});
   }
   return builder.finish(std::move(legend));
@@ -255,7 +254,7 @@ Graph findingGraph(const ScheduleView& view, const Finding& finding) {
   if (isRace) addRace(builder, view, finding.pairs.front(), tone);
   for (const TaskId task : finding.tasks | std::views::take(isRace ? 2 : findingTasks)) builder.addTask(task, tone);
   for (const BarrierId barrier : finding.barriers | std::views::take(findingTasks))
-    builder.addBarrier(barrier, isRace ? Tone::Plain : tone);
+    builder.addBarrier(barrier, isRace ? Tone::Added : tone);
   builder.addBarriersOfTasks([](BarrierId) { return Tone::Plain; });
   // A task at each end of the barriers that it names shows how they tie in.
   for (const BarrierId id : finding.barriers | std::views::take(4))
@@ -263,7 +262,10 @@ Graph findingGraph(const ScheduleView& view, const Finding& finding) {
       for (const TaskId task : *users | std::views::take(isRace ? 2 : 4)) builder.addTask(task, Tone::Plain);
   for (const BufferId buffer : finding.buffers | std::views::take(isRace ? 0 : 4))
     addBuffer(builder, view, buffer, tone);
-  return builder.finish({{toQString(nameOf(finding.kind)), tone}, {"task nearby", Tone::Plain}});
+  std::vector<LegendEntry> legend{{toQString(nameOf(finding.kind)), tone}, {"task nearby", Tone::Plain}};
+  if (isRace && !finding.barriers.empty())
+    legend.push_back({"a wait for this would mend it", Tone::Added, Shape::Hexagon});
+  return builder.finish(std::move(legend));
 }
 
 } // namespace irscope

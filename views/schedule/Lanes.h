@@ -14,6 +14,7 @@ public:
   Zoom zoom() const override { return Zoom::Horizontal; }
   QMarginsF gutters() const override;
   QSizeF maxScale() const override;
+  double leastRowScale(double scaleX) const override;
   QSizeF naturalSize(const QRectF& part) const override;
   QString describe(const QRectF& part) const override;
   std::optional<QRectF> locate(const Subject& subject) const override;
@@ -21,7 +22,7 @@ public:
   std::optional<Pick> neighbour(const Subject& from, QPoint direction) const override;
 
 protected:
-  static constexpr double barrierRowHeight = 19, laneHeight = 36, liveHeight = 30;
+  static constexpr double laneHeight = 36, liveHeight = 32;
 
   double laneTop(std::size_t lane) const { return m_lanesTop + static_cast<double>(lane) * laneHeight; }
   double liveTop() const { return laneTop(m_index.lanes.size()); }
@@ -36,6 +37,7 @@ protected:
   const ScheduleView m_view;
   const ScheduleIndex& m_index;
   const npu::Schedule& m_schedule;
+  const double m_barrierRowHeight;
 
 private:
   std::size_t positionInLane(npu::TaskId task) const;

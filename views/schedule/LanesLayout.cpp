@@ -9,13 +9,15 @@ using namespace npu;
 
 namespace {
 
-constexpr double naturalTaskWidth = 68;
+constexpr double leastTaskWidth = 56;
 
 } // namespace
 
 LanesLayout::LanesLayout(ScheduleView view)
     : m_view(std::move(view)), m_index(*m_view.index), m_schedule(m_index.schedule),
-      m_lanesTop(m_index.barrierRows == 0 ? 0 : m_index.barrierRows * barrierRowHeight + 4) {
+      // Many lanes get squeezed in a pane, and the barriers' signs must survive that.
+      m_barrierRowHeight(m_index.lanes.size() + m_index.barrierRows > 6 ? 28 : 20),
+      m_lanesTop(m_index.barrierRows == 0 ? 0 : m_index.barrierRows * m_barrierRowHeight + 4) {
   for (const Queue& queue : m_schedule.queues)
     m_leftGutter = std::clamp(std::ceil(textWidth(toQString(queue.name), {.size = 11})) + 14, m_leftGutter, 160.0);
 }
@@ -33,10 +35,12 @@ QSizeF LanesLayout::maxScale() const {
   return {m_index.timeline.inCycles ? std::max(20.0, 260 / m_index.unit) : 260, 1.4};
 }
 
+double LanesLayout::leastRowScale(double scaleX) const { return std::clamp(scaleX * m_index.unit / 60, 0.28, 0.5); }
+
 QSizeF LanesLayout::naturalSize(const QRectF& part) const {
   const double units = part.width() / m_index.unit;
   // A short schedule has room for whole names, and a longer one does with line numbers.
-  return {units * std::clamp(1500 / units, 0.7 * naturalTaskWidth, 2 * naturalTaskWidth), part.height()};
+  return {units * std::clamp(1300 / units, leastTaskWidth, 2.5 * leastTaskWidth), part.height()};
 }
 
 QString LanesLayout::describe(const QRectF& part) const {
@@ -65,7 +69,7 @@ QRectF LanesLayout::cellOf(TaskId task) const {
 QRectF LanesLayout::cellOf(BarrierId barrier) const {
   const BarrierPlace& place = m_index.barrierPlaces[indexOf(barrier)];
   const double width = std::min(place.room, m_index.unit);
-  return {place.centre - width / 2, 2 + place.row * barrierRowHeight, width, barrierRowHeight};
+  return {place.centre - width / 2, 2 + place.row * m_barrierRowHeight, width, m_barrierRowHeight};
 }
 
 std::pair<std::size_t, std::size_t> LanesLayout::tasksWithin(const Lane& lane, double begin, double end) {
@@ -121,7 +125,7 @@ BarrierId LanesLayout::nearestBarrier(QPointF point, double reach) const {
   const std::span near = barriersWithin(point.x() - reach, point.x() + reach);
   const auto nearest = std::ranges::min_element(near, {}, [&](BarrierId id) {
     const QPointF offset = cellOf(id).center() - point;
-    return std::abs(offset.x()) / reach + std::abs(offset.y()) / barrierRowHeight;
+    return std::abs(offset.x()) / reach + std::abs(offset.y()) / m_barrierRowHeight;
   });
   return nearest == near.end() ? BarrierId::None : *nearest;
 }

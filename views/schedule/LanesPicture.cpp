@@ -12,7 +12,7 @@ using namespace npu;
 namespace {
 
 // Levels of detail, by the pixels that a typical task has.
-constexpr double leastBoxWidth = 4;    // Below it, tasks merge into bands that show how busy the lane is.
+constexpr double leastBoxWidth = 3;    // Below it, tasks merge into bands that show how busy the lane is.
 constexpr double leastWiredWidth = 13; // From here on, barriers are wired to their tasks.
 constexpr double bandWidth = 2;
 constexpr std::size_t maxDrawnPairs = 200;
@@ -32,7 +32,7 @@ public:
 
 private:
   bool isWired(const Viewport& view) const { return view.scaleX() * m_index.unit >= leastWiredWidth; }
-  double gapOf(const Viewport& view) const { return std::clamp(0.16 * view.scaleX() * m_index.unit, 0.5, 13.0); }
+  double gapOf(const Viewport& view) const { return std::clamp(0.15 * view.scaleX() * m_index.unit, 0.5, 13.0); }
   QRectF boxIn(const QRectF& cell, const Viewport& view) const;
   QRectF boxOf(TaskId task, const Viewport& view) const { return boxIn(cellOf(task), view); }
   double stemOf(BarrierId barrier, const Viewport& view) const;
@@ -134,10 +134,10 @@ void LanesPicture::paintTask(const PaintRequest& request, TaskId task, const QRe
   const Stroke outline = fault == Tone::Plain ? Stroke{colour} : Stroke{colourOf(fault, theme), 2};
   request.surface.rect(box, theme.tint(colour, 0.3), outline, box.width() < 30 ? 0 : 3);
   const TextStyle style{tone == Tone::Faint ? theme.faintText : theme.text,
-                        box.width() < 30 || box.height() < 12 ? 9 : 10, false, false, Qt::AlignHCenter};
+                        box.width() < 46 || box.height() < 12 ? 9 : 10, false, false, Qt::AlignHCenter};
   const auto fits = [&](const QString& text) { return textWidth(text, style) <= box.width() - 2; };
   const QString sign = signOf(fault == Tone::Plain ? tone : fault), number = QString::number(lineOf(m_schedule, task));
-  QString line = fits(sign + number) ? sign + number : sign.isEmpty() || !fits(sign) ? QString() : sign;
+  QString line = fits(sign + number) ? sign + number : fits(number) ? number : fits(sign) ? sign : QString();
   if (box.height() >= 9 && box.width() >= 34) {
     const QString kind = toQString(m_schedule.kindOf(task));
     if (box.width() >= 130)
@@ -217,6 +217,7 @@ void LanesPicture::paintBarrierSign(const PaintRequest& request, BarrierId barri
   const Tone tone = m_emphasis.barriers[indexOf(barrier)], fault = m_index.barrierFaults[indexOf(barrier)];
   const double room = m_index.barrierPlaces[indexOf(barrier)].room * view.scaleX() - 2;
   QRectF box = view.map(cellOf(barrier)).adjusted(0, 1, 0, -1);
+  box.setTop(std::max(box.top(), box.bottom() - 18));
   const TextStyle style{tone == Tone::Faint ? theme.faintText : theme.text, box.height() < 12 ? 9 : 10, false, false,
                         Qt::AlignHCenter};
   const QString sign = signOf(fault == Tone::Plain ? tone : fault), ids = sign + barrierIds(m_schedule, barrier);
@@ -350,8 +351,11 @@ void LanesPicture::paintLiveBarriers(const PaintRequest& request) const {
   }
   const QString label =
       "at most " + grouped(m_index.mostLiveBarriers) + (limit ? " of " + grouped(*limit) : "; limit unknown");
-  request.surface.text({view.pixels.right() - 4, bottom - height / 2}, label,
-                       {theme.text, 10, false, false, Qt::AlignRight});
+  const TextStyle style{theme.text, 10};
+  const QRectF plate(view.pixels.right() - textWidth(label, style) - 8, bottom - height / 2 - 6,
+                     textWidth(label, style) + 8, 12);
+  request.surface.rect(plate, theme.background);
+  request.surface.text({plate.left() + 4, plate.center().y()}, label, style);
 }
 
 void LanesPicture::paintSelection(const PaintRequest& request) const {

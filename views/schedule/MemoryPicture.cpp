@@ -1,3 +1,4 @@
+#include "views/schedule/DensityImage.h"
 #include "views/schedule/MemoryChart.h"
 #include "views/schedule/TimeAxis.h"
 #include "views/schedule/Wording.h"
@@ -30,62 +31,6 @@ QColor translucent(QColor colour, double opacity) {
   return colour;
 }
 
-/// Averages any number of rectangles into an image, in constant time for each: it adds their corners to a table of
-/// differences and sums that once.
-class Coverage {
-public:
-  explicit Coverage(const QRect& pixels)
-      : m_pixels(pixels), m_columns((pixels.width() + 1) / 2), m_cells((m_columns + 2) * (pixels.height() + 1)) {}
-
-  void add(double left, double right, double top, double bottom, QRgb colour) {
-    const double from = std::clamp((left - m_pixels.left()) / 2, 0.0, 1.0 * m_columns),
-                 to = std::clamp((right - m_pixels.left()) / 2, from, 1.0 * m_columns);
-    const int firstRow = static_cast<int>(std::clamp(top - m_pixels.top(), 0.0, m_pixels.height() - 1.0));
-    const int lastRow = static_cast<int>(std::clamp(bottom - m_pixels.top(), firstRow + 1.0, 1.0 * m_pixels.height()));
-    const Cell paint{1.0F * qRed(colour), 1.0F * qGreen(colour), 1.0F * qBlue(colour), 1};
-    for (const auto& [edge, sign] : {std::pair(from, 1.0F), std::pair(to, -1.0F)}) {
-      // An edge within a cell is shared between that cell and the next.
-      const int column = static_cast<int>(edge);
-      const auto past = static_cast<float>(edge - column);
-      for (const auto& [row, weight] : {std::pair(firstRow, sign), std::pair(lastRow, -sign)}) {
-        accumulate(cell(row, column), paint, weight * (1 - past));
-        accumulate(cell(row, column + 1), paint, weight * past);
-      }
-    }
-  }
-
-  void paint(Surface& surface) {
-    QImage image(m_columns, m_pixels.height(), QImage::Format_ARGB32);
-    std::vector<Cell> above(m_columns);
-    for (int row = 0; row < image.height(); ++row) {
-      auto* line = reinterpret_cast<QRgb*>(image.scanLine(row));
-      Cell running{};
-      for (int column = 0; column < m_columns; ++column) {
-        accumulate(running, cell(row, column), 1);
-        accumulate(above[column], running, 1);
-        const auto& [red, green, blue, weight] = above[column];
-        const auto channel = [&weight](float sum) { return std::clamp(static_cast<int>(sum / weight), 0, 255); };
-        line[column] = weight < 0.002F ? 0
-                                       : qRgba(channel(red), channel(green), channel(blue),
-                                               static_cast<int>(70 + 160 * std::min(weight, 1.0F)));
-      }
-    }
-    surface.image(QRect(m_pixels.topLeft(), QSize(2 * m_columns, m_pixels.height())), image);
-  }
-
-private:
-  using Cell = std::array<float, 4>; // Red, green and blue, each times the weight; and the weight.
-
-  static void accumulate(Cell& sum, const Cell& term, float factor) {
-    for (std::size_t channel = 0; channel < sum.size(); ++channel) sum[channel] += factor * term[channel];
-  }
-  Cell& cell(int row, int column) { return m_cells[row * (m_columns + 2) + column]; }
-
-  QRect m_pixels;
-  int m_columns;
-  std::vector<Cell> m_cells;
-};
-
 class MemoryPicture final : public MemoryLayout {
 public:
   MemoryPicture(ScheduleView view, std::span<const MemoryId> memories, Colouring colouring);
@@ -100,13 +45,14 @@ private:
   void paintAddressAxis(const PaintRequest& request, const Band& band, const QRectF& area) const;
   void paintSummary(const PaintRequest& request, const Band& band, const QRectF& area) const;
   void paintReserved(const PaintRequest& request, const Band& band) const;
-  void paintCoverage(const PaintRequest& request, const Band& band, const QRectF& area,
+  void paintDensity(const PaintRequest& request, const Band& band, const QRectF& area,
                      std::span<const BufferBox* const> boxes) const;
   void paintBoxes(const PaintRequest& request, const Band& band, std::vector<const BufferBox*> boxes,
                   bool detailed) const;
   void paintAccesses(const PaintRequest& request, const Band& band, const BufferBox& box, const QColor& colour) const;
   void paintNames(const PaintRequest& request, const Band& band, std::span<const BufferBox* const> largestFirst) const;
-  void paintLevels(const PaintRequest& request, const Band& band) const;
+  void paintPressure(const PaintRequest& request, const Band& band) const;
+  void paintLevels(const PaintRequest& request, const Band& band, const QRectF& area) const;
   void paintSelection(const PaintRequest& request) const;
 
   std::vector<Tone> m_tones; ///< Of each buffer.
@@ -130,8 +76,11 @@ MemoryPicture::MemoryPicture(ScheduleView view, std::span<const MemoryId> memori
   std::ranges::sort(m_faults);
   addFaultLegend(m_legend, faults);
   if (!m_conflicts.empty()) m_legend.push_back({"racing bytes", Tone::Error, Shape::Box});
-  m_legend.push_back({"bytes in use", Tone::Plain, Shape::Line});
-  m_legend.push_back({"darker while read, darkest while written", Tone::Plain, Shape::Box});
+  m_legend.push_back({"bytes in use", Tone::Faint, Shape::Area});
+  if (std::ranges::any_of(m_bands,
+                          [this](const Band& band) { return !m_schedule.memory(band.memory).reserved.empty(); }))
+    m_legend.push_back({"reserved", Tone::Plain, Shape::Box});
+  m_legend.push_back({"written, idle, read", Tone::Plain, Shape::Shades});
   if (hasSpills) m_legend.push_back({"⇅ spilled", Tone::Plain, Shape::DashedLine});
 }
 
@@ -162,19 +111,28 @@ QRectF MemoryPicture::sceneOf(const Band& band, Span bytes, double begin, double
 }
 
 void MemoryPicture::findConflicts() {
+  std::set<std::tuple<MemoryId, std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t>> seen;
   for (const Finding& finding : m_index.checked->findings)
     for (const RacingPair& pair : finding.pairs) {
       const Access &first = m_schedule.access(pair.first), &second = m_schedule.access(pair.second);
       const Band* band = bandOf(first.buffer);
-      if (!band || m_conflicts.size() == maxConflicts) continue;
+      const bool isCause = &pair == &finding.pairs.front();
+      if (!band || m_conflicts.size() >= (isCause ? 2 : 1) * maxConflicts) continue;
+      const Span bytes = first.bytes.overlapWith(second.bytes).hull;
+      const double stackedAt = m_schedule.buffer(first.buffer).hasAddress ? 0 : m_index.boxOf(first.buffer).low;
+      const auto mark = [&](Period period) {
+        if (!seen.emplace(band->memory, bytes.begin, bytes.end, period.begin, period.end).second) return;
+        const QRectF place = sceneOf(*band, bytes, static_cast<double>(period.begin), static_cast<double>(period.end));
+        m_conflicts.emplace_back(place.translated(0, -stackedAt),
+                                 finding.severity == Severity::Error ? Tone::Error : Tone::Warning);
+      };
+      // The pair that a finding is about is joined up. Doing that for all that follow from it would bury the map.
       const Period one = m_index.timeline.tasks[indexOf(first.task)],
                    other = m_index.timeline.tasks[indexOf(second.task)];
-      const double stackedAt = m_schedule.buffer(first.buffer).hasAddress ? 0 : m_index.boxOf(first.buffer).low;
-      const QRectF place = sceneOf(*band, first.bytes.overlapWith(second.bytes).hull,
-                                   static_cast<double>(std::min(one.begin, other.begin)),
-                                   static_cast<double>(std::max(one.end, other.end)));
-      m_conflicts.emplace_back(place.translated(0, -stackedAt),
-                               finding.severity == Severity::Error ? Tone::Error : Tone::Warning);
+      if (isCause)
+        mark({std::min(one.begin, other.begin), std::max(one.end, other.end)});
+      else
+        mark(one), mark(other);
     }
 }
 
@@ -198,32 +156,37 @@ void MemoryPicture::paintAddressAxis(const PaintRequest& request, const Band& ba
 
 void MemoryPicture::paintSummary(const PaintRequest& request, const Band& band, const QRectF& area) const {
   const Theme& theme = request.theme;
-  const Memory& memory = m_schedule.memory(band.memory);
-  const bool limited = memory.kind == MemoryKind::Cmx && memory.capacity.value_or(0) > 0;
-  const double share = limited ? static_cast<double>(memory.peak) / static_cast<double>(*memory.capacity) : 0;
-  const QColor colour = share > 1 ? theme.error : theme.text;
   const double width = gutters().right() - 16;
   QPointF at(area.right() + 10, area.top() + 8);
-  const auto addRow = [&](const QString& text, const TextStyle& style) {
-    if (at.y() + 5 <= area.bottom()) request.surface.text(at, elided(text, style, width), style);
+  const auto addRow = [&](const QString& text, const TextStyle& style, std::optional<double> share = std::nullopt) {
+    if (at.y() + 5 > area.bottom()) return;
+    request.surface.text(at, elided(text, style, width), style);
+    if (share)
+      request.surface.text(at + QPointF(width, 0), percentText(*share),
+                           {*share > 1 ? theme.error : style.colour, style.size, false, false, Qt::AlignRight});
     at.ry() += 14;
   };
-  if (limited)
-    request.surface.text(at + QPointF(width, 0), QString::number(100 * share, 'f', 1) + " %",
-                         {colour, 11, false, false, Qt::AlignRight});
-  addRow(toQString(memory.name), {theme.text, 11, true});
-  addRow("peak " + counted(memory.peak, "byte"), {colour, 10});
+  const Memory& memory = m_schedule.memory(band.memory);
+  const std::optional<double> share = shareOfCapacity(m_schedule, memory);
+  addRow(toQString(memory.name), {theme.text, 11, true}, share);
+  addRow("peak " + counted(memory.peak, "byte"), {share > 1 ? theme.error : theme.text, 10});
   if (memory.kind == MemoryKind::Cmx)
-    addRow(limited ? "of " + grouped(*memory.capacity) : "capacity unknown", {theme.faintText, 10});
-  if (limited && at.y() <= area.bottom()) {
+    addRow(memory.capacity ? "of " + grouped(*memory.capacity) : "capacity unknown", {theme.faintText, 10});
+  if (share && at.y() <= area.bottom()) {
     request.surface.rect({at.x(), at.y() - 4, width, 5}, theme.grid);
-    request.surface.rect({at.x(), at.y() - 4, std::clamp(share * width, 1.0, width), 5},
-                         share > 1 ? theme.error : theme.accent);
-    at.ry() += 12;
+    request.surface.rect({at.x(), at.y() - 4, std::clamp(*share * width, 1.0, width), 5},
+                         *share > 1 ? theme.error : theme.accent);
+    at.ry() += 13;
   }
-  if (!m_index.memoryMap(band.memory).hasUnplaced) return;
-  addRow("no addresses yet:", {theme.warning, 10});
-  addRow("stacked only to show sizes", {theme.warning, 10});
+  if (m_schedule.addressesPending) addRow("provisional addresses", {theme.warning, 10});
+  if (m_index.memoryMap(band.memory).hasUnplaced) {
+    addRow("no addresses yet:", {theme.warning, 10});
+    addRow("stacked only to show sizes", {theme.warning, 10});
+  }
+  for (const Memory& other : m_schedule.memories)
+    if (m_bands.size() == 1 && &other != &memory && other.kind != MemoryKind::External && other.peak > 0)
+      addRow(toQString(other.name) + "  " + grouped(other.peak), {theme.faintText, 10},
+             shareOfCapacity(m_schedule, other));
 }
 
 void MemoryPicture::paintReserved(const PaintRequest& request, const Band& band) const {
@@ -233,14 +196,14 @@ void MemoryPicture::paintReserved(const PaintRequest& request, const Band& band)
     const QRectF box = pixelsOf(scene, request.view);
     request.surface.pushSubject(m_view.subjectOf(range.op), [&] { return "Reserved: " + toQString(range.name); });
     request.surface.rect(box, request.theme.tint(request.theme.faintText, 0.35));
-    if (box.height() >= 9)
+    if (box.height() >= 14)
       request.surface.text({box.right() - 6, box.center().y()}, "reserved: " + toQString(range.name),
                            {request.theme.text, 9, false, false, Qt::AlignRight});
     request.surface.pop();
   }
 }
 
-void MemoryPicture::paintCoverage(const PaintRequest& request, const Band& band, const QRectF& area,
+void MemoryPicture::paintDensity(const PaintRequest& request, const Band& band, const QRectF& area,
                                   std::span<const BufferBox* const> boxes) const {
   std::array<QRgb, indexOf(Tone::Category) + std::tuple_size_v<decltype(Theme::categories)>> colours{};
   for (auto&& [tone, colour] : llvm::enumerate(colours))
@@ -248,16 +211,16 @@ void MemoryPicture::paintCoverage(const PaintRequest& request, const Band& band,
   const QTransform toPixels = request.view.transform();
   const double scaleX = toPixels.m11(), scaleY = toPixels.m22(), left = toPixels.dx(),
                floor = request.view.y(band.floor);
-  Coverage coverage(area.toAlignedRect());
+  DensityImage density(area.toAlignedRect());
   std::vector<const BufferBox*> marked;
   for (const BufferBox* box : boxes) {
     const Tone tone = m_tones[indexOf(box->buffer)];
-    coverage.add(left + box->begin * scaleX, left + box->end * scaleX, floor - box->high * scaleY,
+    density.add(left + box->begin * scaleX, left + box->end * scaleX, floor - box->high * scaleY,
                  floor - box->low * scaleY, colours[indexOf(tone)]);
     if (marked.size() < maxMarks && (standsOut(tone) || m_index.bufferFaults[indexOf(box->buffer)] != Tone::Plain))
       marked.push_back(box);
   }
-  coverage.paint(request.surface);
+  density.paint(request.surface);
   // A few would vanish in the average; many colour it by themselves.
   if (marked.size() < maxMarks) paintBoxes(request, band, marked, false);
 }
@@ -340,35 +303,33 @@ void MemoryPicture::paintBoxes(const PaintRequest& request, const Band& band, st
   if (detailed) paintNames(request, band, boxes);
 }
 
-void MemoryPicture::paintLevels(const PaintRequest& request, const Band& band) const {
+void MemoryPicture::paintPressure(const PaintRequest& request, const Band& band) const {
   const Viewport& view = request.view;
-  const Theme& theme = request.theme;
-  const auto yOf = [&](std::uint64_t bytes) {
-    return std::round(std::clamp(view.y(band.floor - static_cast<double>(bytes)), view.pixels.top() - 4,
-                                 view.pixels.bottom() + 4)) -
-           0.5;
-  };
-  std::vector<QLineF> steps;
+  const double floor = std::min(view.y(band.floor), view.pixels.bottom());
   for (const Plateau& plateau : plateausOf(m_index.memoryMap(band.memory).pressure, view, m_index.length)) {
-    const QPointF start(plateau.left + 0.5, yOf(plateau.value));
-    if (!steps.empty()) steps.emplace_back(steps.back().p2(), start);
-    steps.emplace_back(start, QPointF(plateau.right + 0.5, start.y()));
+    const double top = std::max(view.y(band.floor - static_cast<double>(plateau.value)), view.pixels.top());
+    if (top < floor)
+      request.surface.rect({QPointF(plateau.left, top), QPointF(plateau.right, floor)},
+                           translucent(request.theme.faintText, 0.14));
   }
-  request.surface.lines(steps, {translucent(theme.text, 0.55)});
+}
 
+void MemoryPicture::paintLevels(const PaintRequest& request, const Band& band, const QRectF& area) const {
+  const Theme& theme = request.theme;
   const Memory& memory = m_schedule.memory(band.memory);
-  const auto paintLevel = [&](std::uint64_t bytes, const QString& name, const QColor& colour, bool onRight) {
-    const double y = yOf(bytes);
-    if (bytes == 0 || static_cast<double>(bytes) > band.height || y < view.pixels.top() || y > view.pixels.bottom())
-      return;
-    request.surface.line({view.pixels.left(), y}, {view.pixels.right(), y}, {colour, 1, true});
-    if (y - 10 > view.pixels.top())
-      request.surface.text({view.pixels.right() - (onRight ? 4 : 64), y - 6}, name,
-                           {colour, 9, false, false, Qt::AlignRight});
+  const auto paintLevel = [&](std::uint64_t bytes, const QString& name, const QColor& colour, double inset) {
+    const double y = std::round(request.view.y(band.floor - static_cast<double>(bytes))) - 0.5;
+    if (bytes == 0 || y < area.top() || y > area.bottom()) return;
+    request.surface.line({area.left(), y}, {area.right(), y}, {colour, 1, true});
+    if (area.height() < 60) return;
+    const TextStyle style{colour, 9};
+    const QRectF plate(area.right() - inset, y - 5, textWidth(name, style) + 6, 10);
+    request.surface.rect(plate, theme.background);
+    request.surface.text({plate.left() + 3, y}, name, style);
   };
-  if (!m_index.memoryMap(band.memory).hasUnplaced) paintLevel(memory.peak, "peak", theme.faintText, false);
+  if (!m_index.memoryMap(band.memory).hasUnplaced) paintLevel(memory.peak, "peak", theme.faintText, 100);
   if (memory.capacity)
-    paintLevel(*memory.capacity, "capacity", memory.peak > *memory.capacity ? theme.error : theme.text, true);
+    paintLevel(*memory.capacity, "capacity", shareOfCapacity(m_schedule, memory) > 1 ? theme.error : theme.text, 56);
 }
 
 void MemoryPicture::paintSelection(const PaintRequest& request) const {
@@ -410,19 +371,20 @@ void MemoryPicture::paint(const PaintRequest& request) const {
       paintSummary(request, band, area);
     }
     request.surface.push(view.pixels.adjusted(0, 0, 1, 1));
+    if (!request.isThumbnail) paintPressure(request, band);
     paintReserved(request, band);
     if (count > maxBoxes)
-      paintCoverage(request, band, area, boxes);
+      paintDensity(request, band, area, boxes);
     else
       paintBoxes(request, band, std::move(boxes), count <= maxDetailedBoxes && !request.isThumbnail);
-    if (!request.isThumbnail) paintLevels(request, band);
+    if (!request.isThumbnail) paintLevels(request, band, area);
     request.surface.pop();
   }
   request.surface.push(view.pixels.adjusted(0, 0, 1, 1));
   std::size_t drawn = 0;
   for (const auto& [place, tone] : m_conflicts)
     if (place.intersects(view.scene) && ++drawn <= maxMarks)
-      request.surface.rect(pixelsOf(place, view, 3), translucent(colourOf(tone, request.theme), 0.2),
+      request.surface.rect(pixelsOf(place, view, 3), translucent(colourOf(tone, request.theme), 0.3),
                            {colourOf(tone, request.theme)});
   paintSelection(request);
   request.surface.pop();

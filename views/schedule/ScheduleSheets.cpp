@@ -126,6 +126,31 @@ QStringList memoryNames(const Schedule& schedule) {
   return names;
 }
 
+QString memoryToShow(const ScheduleView& view, const QString& present) {
+  const Schedule& schedule = view.index->schedule;
+  std::vector<BufferId> wanted = view.pickedBuffers();
+  if (wanted.empty())
+    for (const TaskId task : view.selectedTasks())
+      for (const Access& access : schedule.accessesOf(task))
+        if (schedule.memory(schedule.buffer(access.buffer).memory).kind == MemoryKind::Cmx)
+          wanted.push_back(access.buffer);
+  std::erase_if(wanted,
+                [&](BufferId id) { return schedule.memory(schedule.buffer(id).memory).kind == MemoryKind::External; });
+  const auto nameOf = [&](BufferId id) { return toQString(schedule.memory(schedule.buffer(id).memory).name); };
+  if (!wanted.empty())
+    return std::ranges::find(wanted, present, nameOf) == wanted.end() ? nameOf(wanted.front()) : present;
+  if (!present.isEmpty()) return present;
+
+  std::tuple<bool, bool, std::uint64_t> best;
+  QString name;
+  for (const auto& [buffer, fault] : llvm::zip(schedule.buffers, view.index->bufferFaults)) {
+    const Memory& memory = schedule.memory(buffer.memory);
+    const std::tuple interest(fault == Tone::Error, memory.kind == MemoryKind::Cmx, memory.peak);
+    if (memory.kind != MemoryKind::External && interest > best) best = interest, name = toQString(memory.name);
+  }
+  return name;
+}
+
 llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions& options) {
   const Schedule& schedule = view.index->schedule;
   std::vector<MemoryId> memories;
@@ -146,7 +171,7 @@ llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions&
       schedule.memory(*std::ranges::max_element(memories, {}, [&](MemoryId id) { return schedule.memory(id).peak; }));
   Sheet sheet{memoryPicture(view, memories, options.colouring),
               (memories.size() == 1 ? toQString(fullest.name) : "CMX") + " map of " + functionName(schedule),
-              {targetFact(schedule), toQString(fullest.name) + ": " + peakText(fullest)}};
+              {targetFact(schedule), toQString(fullest.name) + ": " + peakText(schedule, fullest)}};
   sheet.marks.notes = remarksOn(*sheet.picture, view);
   return sheet;
 }

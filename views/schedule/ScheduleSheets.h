@@ -34,6 +34,9 @@ struct MemoryOptions {
 
 /// The memories that hold buffers and can be drawn.
 QStringList memoryNames(const npu::Schedule& schedule);
+/// For a view with room for one memory: one that holds the selection, if possible `present`. With neither, one that
+/// has an error, or else the fullest.
+QString memoryToShow(const ScheduleView& view, const QString& present);
 /// Its picture is a MemoryLayout.
 llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions& options = {});
 

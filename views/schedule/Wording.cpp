@@ -1,5 +1,6 @@
 #include "views/schedule/Wording.h"
 
+#include "ir_model/npu/checks/Wording.h"
 #include "views/support/Strings.h"
 
 #include <QLocale>
@@ -72,9 +73,7 @@ QString periodText(const ScheduleIndex& index, double begin, double end) {
 
 std::uint64_t lineOf(const Schedule& schedule, TaskId task) { return schedule.snapshot->line(schedule.task(task).op); }
 
-QString taskName(const Schedule& schedule, TaskId task) {
-  return toQString(schedule.kindOf(task)) + " on line " + QString::number(lineOf(schedule, task));
-}
+QString taskName(const Schedule& schedule, TaskId task) { return toQString(briefly(schedule, task)); }
 
 QString barrierName(BarrierId barrier) { return 'B' + QString::number(indexOf(barrier)); }
 
@@ -88,11 +87,19 @@ QString barrierSlots(const Schedule& schedule, BarrierId barrier) {
          grouped(schedule.slotsOf(schedule.barrier(barrier).consumers));
 }
 
-QString peakText(const Memory& memory) {
-  if (!memory.capacity || *memory.capacity == 0) return "peak " + counted(memory.peak, "byte");
-  const double percent = 100 * static_cast<double>(memory.peak) / static_cast<double>(*memory.capacity);
-  return "peak " + grouped(memory.peak) + " of " + counted(*memory.capacity, "byte") + " (" +
-         QString::number(percent, 'f', 1) + " %)";
+std::optional<double> shareOfCapacity(const Schedule& schedule, const Memory& memory) {
+  if (memory.kind != MemoryKind::Cmx || memory.capacity.value_or(0) == 0 || schedule.addressesPending)
+    return std::nullopt;
+  return static_cast<double>(memory.peak) / static_cast<double>(*memory.capacity);
+}
+
+QString percentText(double share) { return QString::number(100 * share, 'f', 1) + " %"; }
+
+QString peakText(const Schedule& schedule, const Memory& memory) {
+  if (const std::optional<double> share = shareOfCapacity(schedule, memory))
+    return "peak " + grouped(memory.peak) + " of " + counted(*memory.capacity, "byte") + " (" + percentText(*share) +
+           ')';
+  return "peak " + counted(memory.peak, "byte") + (schedule.addressesPending ? ", at provisional addresses" : "");
 }
 
 QString taskTooltip(const ScheduleIndex& index, TaskId id) {

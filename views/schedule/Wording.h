@@ -26,7 +26,11 @@ QString barrierIds(const npu::Schedule& schedule, npu::BarrierId barrier);
 /// "2 → 4": the slots of its producers and of its consumers.
 QString barrierSlots(const npu::Schedule& schedule, npu::BarrierId barrier);
 /// "peak 17,536 of 1,982,464 bytes (0.9 %)"
-QString peakText(const npu::Memory& memory);
+QString peakText(const npu::Schedule& schedule, const npu::Memory& memory);
+/// The peak over the capacity, for a CMX tile that has both.
+std::optional<double> shareOfCapacity(const npu::Schedule& schedule, const npu::Memory& memory);
+/// "0.9 %"
+QString percentText(double share);
 
 QString taskTooltip(const ScheduleIndex& index, npu::TaskId task);
 QString barrierTooltip(const ScheduleIndex& index, npu::BarrierId barrier);

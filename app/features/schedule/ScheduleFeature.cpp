@@ -112,6 +112,7 @@ private:
   Painter painter() override;
   void scheduleChanged() override;
   void selectionChanged() override;
+
   void addTable();
   void fillTable();
   void selectInTable();
@@ -123,6 +124,7 @@ private:
   QToolButton* m_tableToggle;
   QTableView* m_table = new QTableView;
   BufferTable* m_buffers = new BufferTable(this);
+  bool m_showsAllTiles = false; ///< By the user's choice. A pane is too short for that to be the default.
   bool m_followingSelection = false;
   LatestJob m_describing;
 };
@@ -132,7 +134,13 @@ MemoryPane::MemoryPane(Workbench& workbench)
       m_colouring(addChoice("colouring", "Colour of buffers", {"By engine", "By layer"})),
       m_tableToggle(addToggle("showTable", "Table", "List the buffers in a sortable table")) {
   addTable();
-  connect(m_memory, &QComboBox::currentIndexChanged, this, [this] {
+  connect(&m_session, &Session::opened, this, [this] {
+    const QSignalBlocker quietly(m_memory);
+    m_memory->setCurrentIndex(0);
+    m_showsAllTiles = false;
+  });
+  connect(m_memory, &QComboBox::currentIndexChanged, this, [this](int choice) {
+    m_showsAllTiles = choice == 0;
     fillTable();
     redraw(Canvas::View::Reset);
   });
@@ -218,7 +226,9 @@ void MemoryPane::selectInTable() {
 }
 
 void MemoryPane::selectionChanged() {
-  // The map paints the selection itself; only the findings that an export carries depend on it.
+  const Side side = leadingSide();
+  if (scheduleOn(side) && !m_showsAllTiles)
+    m_memory->setCurrentText(memoryToShow({scheduleOn(side), side, m_session.selectedOn(side)}, chosenMemory()));
   redraw(Canvas::View::Keep);
   selectInTable();
 }
@@ -229,10 +239,13 @@ void MemoryPane::scheduleChanged() {
     const QSignalBlocker quietly(m_memory);
     const QString chosen = chosenMemory();
     const QStringList names = memoryNames(index->schedule);
+    const bool hadTiles = m_memory->findText("CMX", Qt::MatchStartsWith) >= 0, hasTiles = !names.filter("CMX").empty();
     m_memory->clear();
-    m_memory->addItem(names.filter("CMX").empty() ? "All" : "All tiles");
+    m_memory->addItem(hasTiles ? "All tiles" : "All");
     m_memory->addItems(names);
-    m_memory->setCurrentIndex(std::max(m_memory->findText(chosen), 0));
+    // DDR stays only while there is nothing else, so that stepping a pipeline leads on to CMX.
+    const bool stays = names.contains(chosen) && (hadTiles || !hasTiles);
+    if (!m_showsAllTiles) m_memory->setCurrentText(memoryToShow({index}, stays ? chosen : QString()));
   }
   fillTable();
 }

@@ -215,6 +215,7 @@ void SchedulePane::redraw(Canvas::View view) {
           if (const auto* sheet = std::get_if<Sheet>(&outcomes[indexOf(side)])) {
             state.sheet = *sheet;
             state.canvas->setPicture(sheet->picture, resets ? Canvas::View::Reset : Canvas::View::Keep);
+            if (resets) state.canvas->revealSelection();
             drawn(side, *sheet);
           }
         }
