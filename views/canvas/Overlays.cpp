@@ -36,7 +36,7 @@ QPointF nearestIn(const QRectF& rect, QPointF point) {
 
 QLineF leaderOf(const NoteBox& note) {
   const QPointF from = nearestIn(note.box, note.target->center());
-  return {from, nearestIn(*note.target, from)};
+  return {from, nearestIn(note.target->adjusted(-2, -2, 2, 2), from)};
 }
 
 QRectF movedInto(QRectF box, const QRectF& area) {

@@ -62,16 +62,13 @@ std::uint32_t GraphBuilder::addBarrier(BarrierId id, Tone tone) {
   if (const auto known = m_barriers.find(id); known != m_barriers.end()) return known->second;
   const Barrier& barrier = m_schedule.barrier(id);
   const Tone fault = m_index.barrierFaults[indexOf(id)];
-  QString detail = toQString(m_schedule.nameOf(id));
-  if (m_schedule.stage == Stage::Tasks) detail += " · " + barrierSlots(m_schedule, id);
+  QStringList details;
+  if (m_schedule.stage == Stage::Tasks)
+    details += toQString(m_schedule.nameOf(id)) + " · " + barrierSlots(m_schedule, id);
   return m_barriers[id] =
              addNode({withSign(fault == Tone::Plain && m_view.diff ? tone : fault, barrierIds(m_schedule, id)) +
                           (barrier.isStart ? " start" : "") + (barrier.isFinal ? " final" : ""),
-                      {detail},
-                      barrierTooltip(m_index, id),
-                      m_view.subjectOf(barrier.op),
-                      tone,
-                      Shape::Hexagon});
+                      details, barrierTooltip(m_index, id), m_view.subjectOf(barrier.op), tone, Shape::Hexagon});
 }
 
 void GraphBuilder::addBarriersOfTasks(llvm::function_ref<Tone(BarrierId)> toneOfBarrier) {
@@ -94,7 +91,8 @@ void GraphBuilder::addBarrierEdges(BarrierId id, std::uint32_t node) {
       const Tone tone = m_graph.nodes[node].tone;
       addEdge({.from = produces ? user->second : node,
                .to = produces ? node : user->second,
-               .tooltip = taskName(m_schedule, task) + (produces ? " updates " : " waits for ") + barrierName(id),
+               .tooltip =
+                   taskName(m_schedule, task) + (produces ? " updates " : " waits for ") + barrierName(m_schedule, id),
                .tone = tone == m_graph.nodes[user->second].tone && (standsOut(tone) || tone == Tone::Faint)
                            ? tone
                            : Tone::Plain,

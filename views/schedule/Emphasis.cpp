@@ -29,7 +29,7 @@ void showChanges(Emphasis& emphasis, const ScheduleView& view) {
     if (tone == Tone::Faint && task.body != OpId::None && view.changeOf(task.body) != Tone::Faint) tone = Tone::Changed;
   }
   for (auto&& [tone, barrier] : llvm::zip(emphasis.barriers, schedule.barriers)) tone = view.changeOf(barrier.op);
-  emphasis.legend = changeLegend(view.side);
+  emphasis.legend = changeLegend();
 }
 
 void showRelations(Emphasis& emphasis, const ScheduleIndex& index, TaskId task) {
@@ -78,7 +78,7 @@ void showOrderOfPair(Emphasis& emphasis, const ScheduleIndex& index, TaskId one,
   QStringList links;
   for (const PathStep& step : llvm::drop_begin(path)) {
     const QString link = step.through == BarrierId::None ? "queue " + toQString(index.schedule.queueOf(step.task).name)
-                                                         : barrierName(step.through);
+                                                         : barrierName(index.schedule, step.through);
     if (links.empty() || links.back() != link) links += link;
   }
   emphasis.sentence = first + " ends before " + second + " starts, through " +
@@ -190,8 +190,9 @@ std::vector<LegendEntry> engineLegend(const Schedule& schedule) {
   return legend;
 }
 
-std::vector<LegendEntry> changeLegend(Side side) {
-  return {side == Side::Before ? LegendEntry{"− removed", Tone::Removed} : LegendEntry{"+ added", Tone::Added},
+std::vector<LegendEntry> changeLegend() {
+  return {{"− removed", Tone::Removed},
+          {"+ added", Tone::Added},
           {"~ changed", Tone::Changed},
           {"↕ moved", Tone::Moved},
           {"same", Tone::Faint}};

@@ -33,7 +33,7 @@ Emphasis emphasisOf(const ScheduleView& view, bool showLongestChain);
 
 Tone toneOf(npu::Engine engine);
 std::vector<LegendEntry> engineLegend(const npu::Schedule& schedule);
-std::vector<LegendEntry> changeLegend(Side side);
+std::vector<LegendEntry> changeLegend();
 /// Adds errors and warnings, if there are any among `faults`.
 void addFaultLegend(std::vector<LegendEntry>& legend, std::span<const Tone> faults);
 /// True for the tones that must stay visible however far the view is zoomed out.

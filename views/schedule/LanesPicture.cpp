@@ -223,7 +223,7 @@ void LanesPicture::paintBarrierSign(const PaintRequest& request, BarrierId barri
   const QString sign = signOf(fault == Tone::Plain ? tone : fault), ids = sign + barrierIds(m_schedule, barrier);
   QString label;
   for (const QString& candidate :
-       {sign, sign + barrierName(barrier), ids,
+       {sign, sign + barrierName(m_schedule, barrier), ids,
         m_schedule.stage == Stage::Tasks ? ids + "  " + barrierSlots(m_schedule, barrier) : ids})
     if (box.height() >= 8 && textWidth(candidate, style) + 8 <= room) label = candidate;
   const double width = std::max(std::min(std::max(textWidth(label, style) + 14, 12.0), room), 2.0);
@@ -335,7 +335,7 @@ void LanesPicture::paintLiveBarriers(const PaintRequest& request) const {
   const Viewport& view = request.view;
   const Theme& theme = request.theme;
   const std::optional<std::uint32_t> limit = m_schedule.target.barrierCount();
-  const std::uint64_t most = std::max<std::uint64_t>(m_index.mostLiveBarriers, 1);
+  const std::uint64_t most = std::max<std::uint64_t>(m_index.mostLiveBarriers, 3);
   const bool limitIsNear = limit && *limit <= 3 * most;
   const double bottom = view.y(liveTop() + liveHeight) - 1, height = (liveHeight - 4) * view.scaleY();
   const double perBarrier = height / static_cast<double>(limitIsNear ? std::max<std::uint64_t>(most, *limit) : most);

@@ -46,7 +46,7 @@ private:
   void paintSummary(const PaintRequest& request, const Band& band, const QRectF& area) const;
   void paintReserved(const PaintRequest& request, const Band& band) const;
   void paintDensity(const PaintRequest& request, const Band& band, const QRectF& area,
-                     std::span<const BufferBox* const> boxes) const;
+                    std::span<const BufferBox* const> boxes) const;
   void paintBoxes(const PaintRequest& request, const Band& band, std::vector<const BufferBox*> boxes,
                   bool detailed) const;
   void paintAccesses(const PaintRequest& request, const Band& band, const BufferBox& box, const QColor& colour) const;
@@ -63,7 +63,9 @@ private:
 
 MemoryPicture::MemoryPicture(ScheduleView view, std::span<const MemoryId> memories, Colouring colouring)
     : MemoryLayout(std::move(view), memories) {
-  colourBuffers(colouring);
+  const bool hasEngines =
+      std::ranges::any_of(m_schedule.queues, [](const Queue& queue) { return queue.engine != Engine::Other; });
+  colourBuffers(hasEngines ? colouring : Colouring::Layer);
   findConflicts();
   std::vector<Tone> faults;
   bool hasSpills = false;
@@ -91,7 +93,7 @@ void MemoryPicture::colourBuffers(Colouring colouring) {
                       : colouring == Colouring::Engine ? toneOf(m_schedule.queueOf(buffer.firstTask).engine)
                                                        : categoryTone(m_index.layerNumber(buffer.firstTask)));
   if (m_view.diff) {
-    m_legend = changeLegend(m_view.side);
+    m_legend = changeLegend();
   } else if (colouring == Colouring::Engine) {
     m_legend = engineLegend(m_schedule);
     if (!m_legend.empty()) m_legend.front().text.prepend("first used by ");
@@ -204,7 +206,7 @@ void MemoryPicture::paintReserved(const PaintRequest& request, const Band& band)
 }
 
 void MemoryPicture::paintDensity(const PaintRequest& request, const Band& band, const QRectF& area,
-                                  std::span<const BufferBox* const> boxes) const {
+                                 std::span<const BufferBox* const> boxes) const {
   std::array<QRgb, indexOf(Tone::Category) + std::tuple_size_v<decltype(Theme::categories)>> colours{};
   for (auto&& [tone, colour] : llvm::enumerate(colours))
     colour = colourOf(static_cast<Tone>(tone), request.theme).rgb();
@@ -216,7 +218,7 @@ void MemoryPicture::paintDensity(const PaintRequest& request, const Band& band, 
   for (const BufferBox* box : boxes) {
     const Tone tone = m_tones[indexOf(box->buffer)];
     density.add(left + box->begin * scaleX, left + box->end * scaleX, floor - box->high * scaleY,
-                 floor - box->low * scaleY, colours[indexOf(tone)]);
+                floor - box->low * scaleY, colours[indexOf(tone)]);
     if (marked.size() < maxMarks && (standsOut(tone) || m_index.bufferFaults[indexOf(box->buffer)] != Tone::Plain))
       marked.push_back(box);
   }
@@ -327,7 +329,8 @@ void MemoryPicture::paintLevels(const PaintRequest& request, const Band& band, c
     request.surface.rect(plate, theme.background);
     request.surface.text({plate.left() + 3, y}, name, style);
   };
-  if (!m_index.memoryMap(band.memory).hasUnplaced) paintLevel(memory.peak, "peak", theme.faintText, 100);
+  if (!m_index.memoryMap(band.memory).hasUnplaced && !m_schedule.addressesPending)
+    paintLevel(memory.peak, "peak", theme.faintText, 100);
   if (memory.capacity)
     paintLevel(*memory.capacity, "capacity", shareOfCapacity(m_schedule, memory) > 1 ? theme.error : theme.text, 56);
 }

@@ -32,15 +32,15 @@ QString summaryOf(const CheckedSchedule& checked) {
          (errors > 0 ? counted(errors, "error") : toQString(nameOf(checked.verdict())));
 }
 
-/// The finding as a note on the last thing of its own that the picture has, or nothing if it has none.
-std::optional<Callout> remarkOn(const Picture& picture, const ScheduleView& view, const Finding& finding) {
+/// The finding as a note on the most telling thing of its own that the picture has, or else on the whole picture.
+Callout remarkOn(const Picture& picture, const ScheduleView& view, const Finding& finding) {
   std::vector<OpId> ops = finding.ops;
   if (!finding.pairs.empty()) std::ranges::reverse(ops); // The second task is the one that lacks a wait.
-  for (const BufferId buffer : finding.buffers) ops.push_back(view.index->schedule.buffer(buffer).op);
-  for (const OpId op : ops)
-    if (picture.locate(view.subjectOf(op)))
-      return Callout{NoteKind::Text, toQString(finding.message), view.subjectOf(op)};
-  return std::nullopt;
+  const bool isMap = picture.zoom() == Zoom::Free;
+  for (const BufferId buffer : finding.buffers)
+    ops.insert(isMap ? ops.begin() : ops.end(), view.index->schedule.buffer(buffer).op);
+  const auto drawn = std::ranges::find_if(ops, [&](OpId op) { return picture.locate(view.subjectOf(op)).has_value(); });
+  return {NoteKind::Text, toQString(finding.message), view.subjectOf(drawn == ops.end() ? OpId::None : *drawn)};
 }
 
 /// The findings that are selected, or else the first few errors.
@@ -54,7 +54,7 @@ std::vector<Callout> remarksOn(const Picture& picture, const ScheduleView& view)
   for (const Finding& finding : findings) {
     if (remarks.size() == maxRemarks) break;
     if (anySelected ? !isSelected(finding) : finding.severity != Severity::Error) continue;
-    if (const std::optional<Callout> remark = remarkOn(picture, view, finding)) remarks.push_back(*remark);
+    remarks.push_back(remarkOn(picture, view, finding));
   }
   return remarks;
 }
@@ -185,8 +185,7 @@ llvm::Expected<Sheet> findingSheet(const ScheduleView& view, const Finding& find
   Sheet sheet{.title = toQString(finding.title),
               .facts = {targetFact(schedule), toQString(nameOf(finding.kind)) + " in " + functionName(schedule)}};
   if (llvm::Error error = drawGraph(std::move(graph), stop).moveInto(sheet.picture)) return error;
-  sheet.marks.notes = {
-      remarkOn(*sheet.picture, view, finding).value_or(Callout{NoteKind::Text, toQString(finding.message)})};
+  sheet.marks.notes = {remarkOn(*sheet.picture, view, finding)};
   return sheet;
 }
 

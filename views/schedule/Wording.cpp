@@ -75,11 +75,13 @@ std::uint64_t lineOf(const Schedule& schedule, TaskId task) { return schedule.sn
 
 QString taskName(const Schedule& schedule, TaskId task) { return toQString(briefly(schedule, task)); }
 
-QString barrierName(BarrierId barrier) { return 'B' + QString::number(indexOf(barrier)); }
+QString barrierName(const Schedule& schedule, BarrierId barrier) {
+  return schedule.stage == Stage::Async ? toQString(schedule.nameOf(barrier)) : 'B' + QString::number(indexOf(barrier));
+}
 
 QString barrierIds(const Schedule& schedule, BarrierId barrier) {
   const std::optional<std::int64_t> physical = schedule.barrier(barrier).physicalId;
-  return physical ? barrierName(barrier) + " #" + QString::number(*physical) : barrierName(barrier);
+  return physical ? barrierName(schedule, barrier) + " #" + QString::number(*physical) : barrierName(schedule, barrier);
 }
 
 QString barrierSlots(const Schedule& schedule, BarrierId barrier) {
@@ -111,7 +113,8 @@ QString taskTooltip(const ScheduleIndex& index, TaskId id) {
            toQString(schedule.queueOf(id).name) + (task.outOfOrder ? ", out of order" : "");
   if (task.cycles) lines += "Cycles " + grouped(task.cycles->begin) + " to " + grouped(task.cycles->end);
   const auto barrier = [&](BarrierId used) {
-    return barrierName(used) + " (" + toQString(schedule.nameOf(used)) + ')';
+    return barrierName(schedule, used) +
+           (schedule.stage == Stage::Async ? QString() : " (" + toQString(schedule.nameOf(used)) + ')');
   };
   if (!task.waits.empty()) lines += "Waits for " + listed(task.waits, barrier);
   if (!task.updates.empty()) lines += "Updates " + listed(task.updates, barrier);
@@ -127,8 +130,9 @@ QString barrierTooltip(const ScheduleIndex& index, BarrierId id) {
   const Barrier& barrier = schedule.barrier(id);
   QStringList lines((schedule.stage == Stage::Async ? "Token " : "Barrier ") + toQString(schedule.nameOf(id)) +
                     (barrier.isStart ? ", start" : "") + (barrier.isFinal ? ", final" : ""));
-  lines += "Virtual id " + QString::number(indexOf(id)) +
-           (barrier.physicalId ? ", physical id " + QString::number(*barrier.physicalId) : ", no physical id");
+  if (schedule.stage == Stage::Tasks)
+    lines += "Virtual id " + QString::number(indexOf(id)) +
+             (barrier.physicalId ? ", physical id " + QString::number(*barrier.physicalId) : ", no physical id");
   const auto users = [&](std::span<const TaskId> tasks, const QString& noun) {
     if (tasks.empty()) return "No " + noun;
     return counted(tasks.size(), noun) + ", " + counted(schedule.slotsOf(tasks), "slot") +

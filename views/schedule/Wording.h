@@ -19,8 +19,8 @@ QString periodText(const ScheduleIndex& index, double begin, double end);
 std::uint64_t lineOf(const npu::Schedule& schedule, npu::TaskId task);
 /// "NNDMA on line 156"
 QString taskName(const npu::Schedule& schedule, npu::TaskId task);
-/// "B3": its virtual id.
-QString barrierName(npu::BarrierId barrier);
+/// "B3": its virtual id. A token goes by its name.
+QString barrierName(const npu::Schedule& schedule, npu::BarrierId barrier);
 /// "B3 #1": with its physical id, if it has one.
 QString barrierIds(const npu::Schedule& schedule, npu::BarrierId barrier);
 /// "2 → 4": the slots of its producers and of its consumers.

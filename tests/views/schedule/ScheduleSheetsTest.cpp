@@ -139,7 +139,8 @@ TEST_CASE("Both pictures of the GRU schedule have its known figures", "[schedule
         std::array<qsizetype, 4>{19, 14, 8, 4});
   const std::pair<int, int> users[] = {{1, 4}, {4, 2}, {3, 1}, {1, 1}, {2, 1}, {1, 1}, {1, 3}, {2, 4}, {4, 3}, {2, 0}};
   for (const auto& [barrier, counts] : llvm::enumerate(users)) {
-    const QByteArray node = QRegularExpression(QString(R"((n\d+) \[label="B%1 )").arg(barrier)).match(dot).captured(1).toUtf8();
+    const QByteArray node =
+        QRegularExpression(QString(R"((n\d+) \[label="B%1 )").arg(barrier)).match(dot).captured(1).toUtf8();
     CHECK(dot.count("-> " + node + ' ') == counts.first);
     CHECK(dot.count(' ' + node + " ->") == counts.second);
   }
