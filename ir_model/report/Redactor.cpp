@@ -17,13 +17,13 @@ constexpr std::size_t mostIntegers = 16;
 /// Arrays and plain lists hold such things more often than tensors do.
 constexpr std::size_t mostIntegersInArray = 64;
 constexpr std::size_t mostFloatsInArray = 8;
-constexpr std::size_t longestDataString = 64;
+constexpr std::size_t longestDataString = 20;
 
 struct Numbers {
   std::size_t count = 0;
   bool hasFloat = false;
   bool hasString = false;
-  bool hasOther = false; ///< Values, symbols or aliases.
+  bool hasOther = false; ///< Values, symbols, aliases or named fields.
 };
 
 /// Looks no further than is needed to call a list long.
@@ -35,7 +35,8 @@ Numbers numbersIn(std::string_view list) {
     numbers.count += isNumber || token.text == "true" || token.text == "false";
     numbers.hasFloat |= isNumber && token.text.find_first_of(".x") != std::string_view::npos;
     numbers.hasString |= token.kind == TokenKind::String;
-    numbers.hasOther = llvm::is_contained({TokenKind::Value, TokenKind::Symbol, TokenKind::Attribute}, token.kind);
+    numbers.hasOther = llvm::is_contained({TokenKind::Value, TokenKind::Symbol, TokenKind::Attribute}, token.kind) ||
+                       token.text == "=";
     if (numbers.hasString || numbers.hasOther) break;
   }
   return numbers;
@@ -177,7 +178,7 @@ void Redactor::findWeights(std::string_view text, Language language, std::vector
       // LLVM writes a constant straight after its type: `[2 x float] [float 1.0, float 2.0]`.
       const bool isLlvmConstant = language != Language::Mlir && (previous.text == "]" || previous.text == ">") &&
                                   (token.text == "[" || token.text == "<");
-      const bool isMlirList = language == Language::Mlir && token.text == "[" && previous.text == "=";
+      const bool isMlirList = language == Language::Mlir && token.text == "[";
       if (!isLlvmConstant && !isMlirList) continue;
       Lexer ahead = lexer;
       const std::string_view elements = ahead.skipGroup();

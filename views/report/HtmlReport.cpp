@@ -78,17 +78,14 @@ QString Page::figure(Sheet sheet) const {
 QString Page::entries(std::span<const Report::Entry> list) const {
   QString html;
   for (const auto& [index, entry] : llvm::enumerate(list)) {
-    const char* kind = !entry.severity                       ? "note"
-                       : entry.severity == Severity::Error   ? "error"
-                       : entry.severity == Severity::Warning ? "warning"
-                                                             : "advice";
-    html += "<article class=" + QString(kind) + "><h3>" + element("span", kind) + entry.title.toHtmlEscaped() +
+    html += "<article class=" + entry.kind() + "><h3>" + element("span", entry.kind()) + entry.title.toHtmlEscaped() +
             "</h3>" + element("p class=prose", entry.text);
     if (entry.picture) html += figure(*entry.picture);
     for (const auto& [count, place] : llvm::enumerate(entry.places)) {
       const QString link = m_listing->linkTo(place);
       html += element(link.isEmpty() ? "span class=place" : "a class=place href=" + link, m_report.describe(place));
-      if (count < mostExcerpts && index < mostEntriesWithExcerpts) html += m_listing->excerpt(place);
+      if (entry.severity != Severity::Note && count < mostExcerpts && index < mostEntriesWithExcerpts)
+        html += m_listing->excerpt(place);
     }
     html += "</article>\n";
   }
@@ -116,7 +113,7 @@ QString Page::attachments() const {
 QString Page::body() {
   const Report& report = m_report;
   section("output", "Compiler output", element("pre", report.messages));
-  section("findings", "Findings", element("p", report.verdict) + entries(report.findings));
+  section("findings", "Findings", element("p class=prose", report.verdict) + entries(report.findings));
   section("notes", "Notes", entries(report.notes));
   section("reproduce", "To reproduce", attachments());
   if (!report.changes.isEmpty())

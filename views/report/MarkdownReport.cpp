@@ -1,4 +1,5 @@
 #include "views/report/Report.h"
+#include "views/support/Strings.h"
 
 #include <QRegularExpression>
 
@@ -26,7 +27,8 @@ QString listOf(const Report& report, std::span<const Report::Entry> entries) {
   for (const Report::Entry& entry : entries.first(std::min(entries.size(), mostEntries))) {
     QStringList places;
     for (const TextPlace place : entry.places) places += report.describe(place);
-    items += "- **" + escaped(entry.title) + "**" + (places.isEmpty() ? "" : " (" + places.join(", ") + ')') +
+    items += (entry.severity ? "- " + entry.kind() + ": **" : "- **") + escaped(entry.title) + "**" +
+             (places.isEmpty() ? "" : " (" + places.join(", ") + ')') +
              (entry.text.isEmpty() ? "" : ": " + escaped(entry.text));
   }
   if (entries.size() > mostEntries) items += QString("- and %1 more").arg(entries.size() - mostEntries);
@@ -34,6 +36,11 @@ QString listOf(const Report& report, std::span<const Report::Entry> entries) {
 }
 
 } // namespace
+
+QString Report::Entry::kind() const {
+  if (!severity) return "note";
+  return severity == Severity::Note ? "advice" : toQString(nameOf(*severity));
+}
 
 QString Report::describe(TextPlace place) const {
   return QString(place.side == Side::Before ? "line %1 before the step" : "line %1")

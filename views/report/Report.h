@@ -16,6 +16,9 @@ struct Report {
     QString title, text;
     std::vector<TextPlace> places;
     std::optional<Sheet> picture;
+
+    /// "error", "warning", "advice" or "note".
+    QString kind() const;
   };
   struct Attachment {
     QString fileName;

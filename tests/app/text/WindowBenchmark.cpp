@@ -94,8 +94,8 @@ void measureScrolling(TextDriver& user) {
 
 TEST_CASE("Opening, stepping and scrolling in the window", "[.][benchmark][window]") {
   TextDriver user;
-user.window.resize(1920, 1200);
-const Heartbeat heartbeat;
+  user.window.resize(1920, 1200);
+  const Heartbeat heartbeat;
   user.session().requestOpen({qEnvironmentVariable("IRSCOPE_BENCH_INPUT")});
   Heartbeat::until([&] { return user.pane.isCurrent(); });
   user.view.viewport()->repaint();
@@ -115,13 +115,13 @@ const Heartbeat heartbeat;
   Heartbeat::settle();
 
   std::vector<double> steps;
-std::uint32_t mostOps = 0;
+  std::uint32_t mostOps = 0;
   for (std::uint32_t step = first + 1; step <= std::min(stepCount, first + 10); ++step) {
     const double start = now();
     user.session().goTo(idAt<StepId>(step));
     waitForPaint(user);
     steps.push_back(now() - start);
-mostOps = std::max(mostOps, user.session().frame().after->ops().size());
+    mostOps = std::max(mostOps, user.session().frame().after->ops().size());
     Heartbeat::settle();
   }
   if (!steps.empty()) printSpread(llvm::formatv("next step, up to {0} ops", mostOps), steps);
