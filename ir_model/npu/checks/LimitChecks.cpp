@@ -97,7 +97,7 @@ void checkSlots(CheckedSchedule& checked) {
 
 void checkIdReuse(CheckedSchedule& checked) {
   const Schedule& schedule = checked.schedule;
-  if (checked.ordering.sequence().size() < schedule.tasks.size()) return;
+  if (std::ranges::count(checked.findings, FindingKind::Deadlock, &Finding::kind) > 0) return;
   const std::vector<BarrierId> holders = previousHolders(schedule);
   std::vector<std::pair<BarrierId, UnorderedReuse>> unordered;
   for (const BarrierId id : schedule.barrierIds())

@@ -59,6 +59,7 @@ public:
       finding.message +=
           llvm::formatv(" That orders the {0:N} pairs of tasks that race for this reason.", pairs.size());
     }
+    if (isUnscheduled(first)) finding.message += " Memory scheduling may still add this order.";
     for (const Wait wait : waits)
       if (!isNew(wait.barrier)) finding.barriers.push_back(wait.barrier);
     return finding;
@@ -68,8 +69,14 @@ private:
   TaskId taskOf(AccessId access) const { return m_schedule.access(access).task; }
   bool isNew(BarrierId barrier) const { return !m_schedule.barrierIds().contains(barrier); }
 
+  /// Memory scheduling has yet to place such a buffer, and adds tokens when it does.
+  bool isUnscheduled(const Access& access) const {
+    return m_schedule.stage == Stage::Async && !m_schedule.buffer(access.buffer).hasAddress;
+  }
+
   /// Whether a DPU overlaps its tasks is not known.
   bool isDoubtful(RacingPair pair) const {
+    if (isUnscheduled(m_schedule.access(pair.first))) return true;
     return m_ordering.queuedBefore(taskOf(pair.first), taskOf(pair.second)) &&
            m_schedule.queueOf(taskOf(pair.first)).order == QueueOrder::Pipelined;
   }

@@ -40,7 +40,7 @@ struct Timeline {
   bool inCycles = false;
   std::uint64_t length = 0;
   std::vector<Period> tasks;
-  std::vector<Period> buffers;             ///< From the start of its first access to the end of its last.
+  std::vector<Period> buffers;             ///< From its first access until what it wrote was last read, by any view.
   std::vector<Period> barriers;            ///< Live: from the start of its first user until its last consumer starts.
   std::vector<std::uint64_t> barrierOpens; ///< When its last producer ends.
 };

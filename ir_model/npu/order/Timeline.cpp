@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <map>
+
 namespace irscope::npu {
 namespace {
 
@@ -37,6 +39,30 @@ Period livePeriod(const Barrier& barrier, const Timeline& timeline) {
   for (const TaskId consumer : barrier.consumers)
     extend(live, {timeline.tasks[indexOf(consumer)].begin, timeline.tasks[indexOf(consumer)].begin});
   return live;
+}
+
+/// Data is often written through one view and read through another, and the first holds it until then.
+void keepWrittenBuffersUntilRead(const Schedule& schedule, const Ordering& ordering, Timeline& timeline) {
+  using LastWrites = std::map<std::uint64_t, const Access*>; // Each entry reaches to the next.
+  std::vector<LastWrites> memories(schedule.memories.size(), {{0, nullptr}});
+  for (const TaskId task : ordering.sequence())
+    for (const bool writes : {false, true})
+      for (const Access& access : schedule.accessesOf(task)) {
+        const Buffer& buffer = schedule.buffer(access.buffer);
+        if (access.writes != writes || !buffer.hasAddress) continue;
+        LastWrites& lastWrites = memories[indexOf(buffer.memory)];
+        const Span hull = access.bytes.hull();
+        auto entry = std::prev(lastWrites.upper_bound(writes ? hull.end : hull.begin));
+        if (writes) {
+          const auto end = lastWrites.emplace_hint(std::next(entry), hull.end, entry->second);
+          const auto begin = lastWrites.insert_or_assign(hull.begin, &access).first;
+          lastWrites.erase(std::next(begin), end);
+          continue;
+        }
+        for (; entry != lastWrites.end() && entry->first < hull.end; ++entry)
+          if (entry->second && entry->second->bytes.overlaps(access.bytes))
+            extend(timeline.buffers[indexOf(entry->second->buffer)], timeline.tasks[indexOf(task)]);
+      }
 }
 
 /// The moment at which the item `index` comes to life or dies.
@@ -114,6 +140,7 @@ Timeline timelineOf(const Schedule& schedule, const Ordering& ordering) {
   }
   for (const Access& access : schedule.accesses)
     extend(timeline.buffers[indexOf(access.buffer)], timeline.tasks[indexOf(access.task)]);
+  keepWrittenBuffersUntilRead(schedule, ordering, timeline);
   return timeline;
 }
 
