@@ -118,13 +118,17 @@ std::vector<bool> missingFrom(std::span<const StepSummary::Fault> faults, std::s
   return missing;
 }
 
-void TraceCheck::advance(const Trace& trace, const std::stop_token& stop, const std::function<void()>& onStep) {
-  while (m_nextStep <= trace.stepCount()) {
-    const std::size_t known = m_steps.size();
-    if (stop.stop_requested() || !takeIn(trace, idAt<StepId>(m_nextStep), stop)) return;
-    ++m_nextStep;
-    if (onStep && m_steps.size() > known) onStep();
+bool TraceCheck::advance(const Trace& trace, const std::stop_token& stop, std::chrono::milliseconds time) {
+  const auto start = std::chrono::steady_clock::now();
+  for (const std::uint32_t last = trace.stepCount(); m_nextStep <= last; ++m_nextStep) {
+    if (stop.stop_requested() ||
+        std::chrono::ceil<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start) > time)
+      return false;
+    const bool taken = takeIn(trace, idAt<StepId>(m_nextStep), stop);
+    if (!taken && stop.stop_requested()) return false;
+    if (!taken && m_nextStep == last) break;
   }
+  return true;
 }
 
 bool TraceCheck::takeIn(const Trace& trace, StepId step, const std::stop_token& stop) {
@@ -136,7 +140,7 @@ bool TraceCheck::takeIn(const Trace& trace, StepId step, const std::stop_token& 
     return true;
   }
   const SourceTextPtr text = textAfter(trace, step);
-  if (!text) return true;
+  if (!text) return false;
   const bool declares = mayDeclareTarget(text->bytes());
   if (declares) m_lastDeclaringStep = step;
   if (const SnapshotPtr snapshot = mayHoldSchedule(text->bytes(), m_earliest) ? snapshotAfter(trace, step) : nullptr) {

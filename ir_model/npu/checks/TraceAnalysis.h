@@ -3,7 +3,7 @@
 #include "ir_model/npu/checks/Analysis.h"
 #include "ir_model/trace/Trace.h"
 
-#include <functional>
+#include <chrono>
 
 namespace irscope::npu {
 
@@ -47,8 +47,12 @@ public:
   /// Steps without a schedule of at least the `earliest` stage are passed over unparsed.
   TraceCheck(Target chosen, Stage earliest) : m_target(std::move(chosen)), m_earliest(earliest) {}
 
-  /// Takes in the steps not yet seen, and calls `onStep` after each that held a schedule.
-  void advance(const Trace& trace, const std::stop_token& stop = {}, const std::function<void()>& onStep = {});
+  /// Takes in the steps not yet seen, or as many as fit the time. Returns true if none is left. A last step that has no
+  /// text yet is tried again at the next call.
+  bool advance(const Trace& trace, const std::stop_token& stop = {},
+               std::chrono::milliseconds time = std::chrono::milliseconds::max());
+
+  std::uint32_t stepsSeen() const { return m_nextStep; }
 
   /// The input and the steps whose text is known, from the first that holds a schedule on.
   std::span<const std::shared_ptr<const StepSummary>> steps() const { return m_steps; }
@@ -58,6 +62,7 @@ public:
   StepId firstStepWith(std::string_view identity, StepId step) const;
 
 private:
+  /// False after a stop request, and if the step has no text.
   bool takeIn(const Trace& trace, StepId step, const std::stop_token& stop);
 
   Target m_target;

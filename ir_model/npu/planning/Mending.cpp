@@ -92,8 +92,7 @@ llvm::SmallVector<BarrierId, 16> Mending::barriersAfter(llvm::ArrayRef<TaskId> t
   // Whoever needs a task's data belongs behind the cache kernel that follows it, too.
   for (std::size_t index = 0; index < found.size(); ++index)
     for (const TaskId consumer : llvm::ArrayRef(m_graph.barrier(found[index]).consumers).take_front(horizon))
-      if (isCacheKernel(m_graph, consumer))
-        addUpdatesOf(consumer);
+      if (isCacheKernel(m_graph, consumer)) addUpdatesOf(consumer);
   return found;
 }
 

@@ -249,8 +249,11 @@ private:
     }
   }
 
+  /// Damage anywhere in the module counts, as it may have cost a declaration.
   void noteDamage() {
-    const ByteRange text = m_snapshot.op(m_schedule.function).text;
+    OpId outermost = m_schedule.function;
+    while (m_snapshot.op(outermost).parent != OpId::None) outermost = m_snapshot.op(outermost).parent;
+    const ByteRange text = m_snapshot.op(outermost).text;
     for (const Diagnostic& diagnostic : m_snapshot.diagnostics())
       if (diagnostic.severity == Severity::Error && text.begin <= diagnostic.where.begin &&
           diagnostic.where.begin <= text.end) {
@@ -290,8 +293,7 @@ std::map<OpId, Stage> findFunctions(const Snapshot& snapshot) {
 bool mayHoldSchedule(std::string_view text, Stage earliest) {
   const llvm::StringRef haystack = text;
   return haystack.contains("VPURT.Task") || (earliest <= Stage::Async && haystack.contains("async.execute")) ||
-         (earliest == Stage::Bufferized && (haystack.contains("memref.alloc") || haystack.contains("VPURT.Alloc") ||
-                                            haystack.contains("VPUIP.StaticAlloc")));
+         (earliest == Stage::Bufferized && haystack.contains("CMX") && haystack.contains("memref"));
 }
 
 std::vector<Schedule> readSchedules(const SnapshotPtr& snapshot, const Target& fallback, const std::stop_token& stop) {

@@ -123,6 +123,7 @@ struct Schedule : TaskGraph {
 };
 
 /// A quick test, without parsing, of whether MLIR text may hold a schedule of this stage or a later one.
+/// Bufferized IR counts only if it uses CMX.
 bool mayHoldSchedule(std::string_view text, Stage earliest);
 
 /// A schedule for each function that has tasks, `async.execute` ops or memref allocations, in the order of the text.

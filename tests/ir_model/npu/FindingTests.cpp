@@ -175,7 +175,7 @@ TEST_CASE("What cannot be modelled is named and spoils the verdict", "[npu]") {
   CHECK(mentions(reasonFor("memref<4xf16>", "func.call @f"), "inlining"));
 
   const std::string whole = loadThenRead("a", 0).text();
-  CHECK(analyse(readMlir(whole.substr(0, whole.find("return"))))->verdict() == Verdict::NotFullyChecked);
+  CHECK(analyse(readMlir(whole.substr(0, whole.find("    return"))))->verdict() == Verdict::NotFullyChecked);
 }
 
 TEST_CASE("No limit is guessed, and what the IR declares wins", "[npu]") {
@@ -225,7 +225,7 @@ TEST_CASE("A log shows which step adds a finding and which removes it", "[npu]")
 TEST_CASE("A dump of a function alone takes its target from earlier in the log", "[npu]") {
   const std::string module = loadThenRead("a", 1'500'000, "NPU40XX").text();
   const std::size_t begin = module.find("func.func");
-  const std::string function = module.substr(begin, module.size() - 2 - begin);
+  const std::string function = module.substr(begin, module.rfind("  }") - begin) + "}\n";
   const TracePtr trace =
       traceOfLog(header("After A (a)") + loadThenRead("a", 0, "NPU40XX").text() + header("After B (b)") + function);
   TraceCheck check(valueOf(loadTarget("NPU37XX")), Stage::Async);

@@ -16,7 +16,7 @@ public:
       : m_head(architecture.empty()
                    ? "module {"
                    : "module attributes {config.arch = #config.arch_kind<" + std::string(architecture) + ">} {") {
-    m_head += std::string(declarations) + "\nfunc.func @main() {\n";
+    m_head += std::string(declarations) + "\n  func.func @main() {\n";
   }
 
   /// Returns the operand, as "%0 : type".
@@ -58,7 +58,7 @@ public:
     task(barriers, body + "} PPE : {}");
   }
 
-  std::string text() const { return m_head + m_buffers + m_tasks + "return\n}\n}\n"; }
+  std::string text() const { return m_head + m_buffers + m_tasks + "    return\n  }\n}\n"; }
 
 private:
   static std::string clause(const std::string& keyword, llvm::StringRef names) {
