@@ -285,6 +285,11 @@ std::map<OpId, Stage> findFunctions(const Snapshot& snapshot) {
       function = snapshot.op(function).parent;
     if (function != OpId::None) functions[function] = std::max(functions[function], *stage);
   }
+  // The bodies of kernels are no schedules, though they may allocate.
+  std::erase_if(functions, [&](const auto& entry) {
+    const OpId module = snapshot.op(entry.first).parent;
+    return entry.second == Stage::Bufferized && module != OpId::None && symbolOf(snapshot, module) == "VPU.SW";
+  });
   return functions;
 }
 

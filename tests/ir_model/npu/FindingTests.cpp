@@ -223,11 +223,15 @@ TEST_CASE("A log shows which step adds a finding and which removes it", "[npu]")
 }
 
 TEST_CASE("A dump of a function alone takes its target from earlier in the log", "[npu]") {
-  const std::string module = loadThenRead("a", 1'500'000, "NPU40XX").text();
-  const std::size_t begin = module.find("func.func");
-  const std::string function = module.substr(begin, module.rfind("  }") - begin) + "}\n";
+  const auto function = [](const std::string& indent, int address) {
+    return llvm::formatv("{0}func.func @main() {{\n{0}  %0 = VPURT.DeclareBuffer <CMX_NN> <{1}> -> memref<8xi8>\n"
+                         "{0}  VPURT.Task {{ VPUIP.NNDMA outputs(%0 : memref<8xi8>) }\n{0}}\n",
+                         indent, address)
+        .str();
+  };
   const TracePtr trace =
-      traceOfLog(header("After A (a)") + loadThenRead("a", 0, "NPU40XX").text() + header("After B (b)") + function);
+      traceOfLog(header("After A (a)") + "module attributes {config.arch = #config.arch_kind<NPU40XX>} {\n" +
+                 function("  ", 0) + "}\n\n" + header("After B (b)") + function("", 1'500'000));
   TraceCheck check(valueOf(loadTarget("NPU37XX")), Stage::Async);
   check.advance(*trace);
   CHECK(check.firstFailingStep() == StepId{2});
