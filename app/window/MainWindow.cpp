@@ -101,6 +101,9 @@ void MainWindow::addWindowCommands() {
   addSeparator(Menu::File);
   addCommand(Menu::File, "file.quit", "Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
   addSeparator(Menu::View);
+  QAction* movable = addCommand(Menu::View, "view.move-panes", "Rearrange Panes", {}, nullptr);
+  movable->setCheckable(true);
+  connect(movable, &QAction::toggled, m_panes, &PaneArea::setMovable);
   addCommand(Menu::View, "view.reset-layout", "Restore Default Layout", {}, [this] { m_panes->arrangeByDefault(); });
   addCommand(Menu::Help, "help.commands", "Command Palette…", Qt::CTRL | Qt::SHIFT | Qt::Key_P,
              [this] { showCommands(false); });

@@ -15,7 +15,7 @@ QString dockName(const QString& id) { return id + "-dock"; }
 PaneArea::PaneArea() {
   setWindowFlags(Qt::Widget);
   setDockOptions(AllowNestedDocks | AllowTabbedDocks);
-  setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::South);
+  setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
   setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
 }
 
@@ -52,15 +52,26 @@ void PaneArea::arrangeByDefault() {
     }
     docks.front()->raise();
   }
+  setMovable(m_isMovable);
   const auto resizePlace = [this](PanePlace place, Qt::Orientation orientation, int size) {
     if (m_docks.contains(place)) resizeDocks({m_docks[place].front()}, {size}, orientation);
   };
   const QSize whole = window()->size();
   resizePlace(PanePlace::LeftTop, Qt::Horizontal, std::clamp(whole.width() / 6, 250, 330));
   resizePlace(PanePlace::Right, Qt::Horizontal, std::clamp(whole.width() / 7, 220, 320));
-  resizePlace(PanePlace::Bottom, Qt::Vertical, whole.height() * 36 / 100);
-  resizePlace(PanePlace::LeftTop, Qt::Vertical, whole.height() * 54 / 100);
-  resizePlace(PanePlace::LeftBottom, Qt::Vertical, whole.height() * 36 / 100);
+  resizePlace(PanePlace::Bottom, Qt::Vertical, whole.height() * 39 / 100);
+  resizePlace(PanePlace::LeftTop, Qt::Vertical, whole.height() * 46 / 100);
+  resizePlace(PanePlace::LeftBottom, Qt::Vertical, whole.height() * 44 / 100);
+}
+
+void PaneArea::setMovable(bool movable) {
+  m_isMovable = movable;
+  for (QDockWidget* dock : findChildren<QDockWidget*>(Qt::FindDirectChildrenOnly)) {
+    // A tab already names its pane, so the title bar is only a handle; an empty widget in its place hides it.
+    const bool needsTitle = movable || dock->isFloating() || tabifiedDockWidgets(dock).empty();
+    const std::unique_ptr<QWidget> old(dock->titleBarWidget());
+    dock->setTitleBarWidget(needsTitle ? nullptr : new QWidget(dock));
+  }
 }
 
 void PaneArea::showEvent(QShowEvent* event) {
@@ -68,6 +79,7 @@ void PaneArea::showEvent(QShowEvent* event) {
   if (!std::exchange(m_isArranged, true)) {
     arrangeByDefault();
     restoreState(QSettings().value(settingsKey).toByteArray());
+    setMovable(m_isMovable);
   }
   QMainWindow::showEvent(event);
 }

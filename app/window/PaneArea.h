@@ -15,6 +15,8 @@ public:
 
   void addPane(const QString& id, const QString& title, PanePlace place, QWidget* pane);
   void showPane(const QString& id);
+  /// Shows the title bars by which tabbed panes are dragged, floated and closed.
+  void setMovable(bool movable);
   void arrangeByDefault();
   void saveArrangement() const;
 
@@ -24,6 +26,7 @@ protected:
 private:
   std::map<PanePlace, QList<QDockWidget*>> m_docks;
   bool m_isArranged = false;
+  bool m_isMovable = false;
 };
 
 } // namespace irscope
