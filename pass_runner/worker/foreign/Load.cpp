@@ -61,16 +61,17 @@ mlir::OwningOpRef<mlir::ModuleOp> finishModule(mlir::Block& parsed, llvm::String
   return module;
 }
 
-mlir::OwningOpRef<mlir::ModuleOp> loadForeign(const Snapshot& snapshot, StockText stock,
-                                              const mlir::ParserConfig& config) {
+mlir::OwningOpRef<mlir::ModuleOp> loadForeign(const Snapshot& snapshot, const mlir::ParserConfig& config) {
   mlir::MLIRContext& context = *config.getContext();
+  StockText::KnownTypes types;
+  StockText stock(snapshot, context, types);
+  // Where nothing is foreign, MLIR's parser explains the damage better.
   for (const Diagnostic& diagnostic : snapshot.diagnostics())
-    if (diagnostic.severity == Severity::Error) {
+    if (diagnostic.severity == Severity::Error && stock.isEdited()) {
       mlir::emitError(locationAt(snapshot, diagnostic.where.begin, context), diagnostic.message);
       return nullptr;
     }
 
-  StockText::KnownTypes types;
   for (std::size_t spent = 0;; spent += stock.text().size()) {
     llvm::SourceMgr sources;
     sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(stock.text(), snapshot.source().name()), {});
@@ -102,8 +103,7 @@ mlir::OwningOpRef<mlir::ModuleOp> parse(const std::shared_ptr<llvm::SourceMgr>& 
   if (!module && !mlir::isBytecode(buffer) && buffer.getBufferSize() <= SourceText::maxSize) {
     const SnapshotPtr snapshot = readSnapshot(std::make_shared<SourceText>(
         buffer.getBuffer(), sources, SourceText::Provenance{buffer.getBufferIdentifier().str()}));
-    if (StockText stock(*snapshot, context, StockText::KnownTypes()); stock.isEdited())
-      return loadForeign(*snapshot, std::move(stock), config);
+    return loadForeign(*snapshot, config);
   }
   diagnostics.release();
   return module;

@@ -21,6 +21,11 @@ struct Meanings {
   llvm::StringSet<> symbols;                ///< Those that upstream ops define.
 };
 
+/// A signature may mention its own arguments, as in `@f(%x: T) -> %x`. That makes no operand.
+bool namesOwnArgument(const Snapshot& snapshot, const Use& use) {
+  return use.value != ValueId::None && snapshot.value(use.value).op == use.user && !snapshot.isResult(use.value);
+}
+
 /// Turns the text of one op into a format, with a hole wherever it names something that passes may change.
 class SpellingWriter {
 public:
@@ -79,8 +84,10 @@ private:
   }
 
   void writeValue(ByteRange range) {
-    if (m_nextUse != m_op.uses.end() && m_snapshot.use(*m_nextUse).text.begin == range.begin)
-      return writeHole(m_snapshot.use(*m_nextUse++).text, Hole::Operand);
+    if (m_nextUse != m_op.uses.end() && m_snapshot.use(*m_nextUse).text.begin == range.begin) {
+      const Use& use = m_snapshot.use(*m_nextUse++);
+      if (!namesOwnArgument(m_snapshot, use)) return writeHole(use.text, Hole::Operand);
+    }
     const ValueId id = m_snapshot.valueAt(range.begin);
     if (id == ValueId::None || m_snapshot.value(id).block == BlockId::None) return;
     const Value& argument = m_snapshot.value(id);
@@ -176,19 +183,20 @@ public:
   }
 
   /// Null if MLIR's parser saw no definition there.
-  mlir::Value find(ValueId id) const {
-    if (id == ValueId::None) return {};
-    const Value& value = m_snapshot.value(id);
+  mlir::Value find(const Use& use) const {
+    if (use.value == ValueId::None) return {};
+    const Value& value = m_snapshot.value(use.value);
     if (mlir::Operation* owner = m_owners.lookup(value.name.begin))
       return value.number < owner->getNumResults() ? owner->getResult(value.number) : nullptr;
     if (const mlir::Value argument = m_arguments.lookup(value.name.begin)) return argument;
 
     mlir::Operation* owner = m_foreignOps[indexOf(value.op)];
     if (!owner || value.block == BlockId::None) return {};
-    const RegionId region = m_snapshot.block(value.block).region;
-    const auto arguments =
-        owner->getRegion(indexOf(region) - indexOf(m_snapshot.op(value.op).regions.first)).getArguments();
-    return value.number < arguments.size() ? arguments[value.number] : nullptr;
+    // Each region that shares these arguments has its own copy of them.
+    for (auto [id, region] : llvm::zip(m_snapshot.op(value.op).regions, owner->getRegions()))
+      if (m_snapshot.region(id).text.contains(use.text.begin) && value.number < region.getNumArguments())
+        return region.getArgument(value.number);
+    return {};
   }
 
 private:
@@ -198,13 +206,18 @@ private:
   llvm::DenseMap<std::uint32_t, mlir::Value> m_arguments;
 };
 
-mlir::AttrTypeReplacer memorySpaceUnquoter(mlir::MLIRContext& context) {
+mlir::AttrTypeReplacer makeUnquoter(mlir::MLIRContext& context) {
   mlir::AttrTypeReplacer replacer;
   replacer.addReplacement([&context](mlir::StringAttr quoted) -> std::optional<mlir::Attribute> {
     llvm::StringRef text = quoted.getValue();
     if (!text.consume_front(StockText::spacePrefix)) return std::nullopt;
     const mlir::Attribute space = mlir::parseAttribute(text, &context);
     return space ? space : quoted;
+  });
+  replacer.addReplacement([&context](mlir::OpaqueType quoted) -> std::optional<mlir::Type> {
+    if (quoted.getDialectNamespace() != bareDialect) return std::nullopt;
+    const auto [dialect, rest] = quoted.getTypeData().split('.');
+    return mlir::OpaqueType::get(mlir::StringAttr::get(&context, dialect), rest);
   });
   return replacer;
 }
@@ -247,7 +260,7 @@ mlir::Location locationAt(const Snapshot& snapshot, std::uint32_t offset, mlir::
 
 mlir::LogicalResult restoreForeignIr(mlir::Block& parsed, const mlir::AsmParserState& definitions,
                                      const Snapshot& snapshot, const StockText& stock, mlir::MLIRContext& context) {
-  mlir::AttrTypeReplacer unquoter = memorySpaceUnquoter(context);
+  mlir::AttrTypeReplacer unquoter = makeUnquoter(context);
   for (mlir::Operation& op : parsed)
     unquoter.recursivelyReplaceElementsIn(&op, /*replaceAttrs=*/true, /*replaceLocs=*/false, /*replaceTypes=*/true);
 
@@ -260,7 +273,8 @@ mlir::LogicalResult restoreForeignIr(mlir::Block& parsed, const mlir::AsmParserS
     llvm::SmallVector<mlir::Value> operands;
     for (const UseId useId : snapshot.op(id).uses) {
       const Use& use = snapshot.use(useId);
-      operands.push_back(values.find(use.value));
+      if (namesOwnArgument(snapshot, use)) continue;
+      operands.push_back(values.find(use));
       if (!operands.back())
         return mlir::emitError(locationAt(snapshot, use.text.begin, context))
                << "use of undeclared SSA value name '" << llvm::StringRef(snapshot.text(use.text)) << "'";

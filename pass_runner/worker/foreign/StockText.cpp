@@ -4,6 +4,9 @@
 #include "ir_model/syntax/Lexer.h"
 #include "pass_runner/worker/foreign/ForeignDialect.h"
 
+#include <mlir/AsmParser/AsmParser.h>
+#include <mlir/IR/Diagnostics.h>
+
 namespace irscope {
 namespace {
 
@@ -20,8 +23,9 @@ std::string onOneLine(std::string_view text) {
   Lexer lexer(text);
   Token previous;
   while (const Token token = lexer.next()) {
-    const bool spaced = previous && (endOf(previous.text) != token.text.data() || previous.text == ",");
-    if (spaced && previous.kind != TokenKind::Open && token.kind != TokenKind::Close) line += ' ';
+    const bool spaced = previous && (endOf(previous.text) != token.text.data() || previous.text == "," ||
+                                     previous.text == "=" || token.text == "=");
+    if (spaced && previous.kind != TokenKind::Open && token.kind != TokenKind::Close && token.text != ",") line += ' ';
     line += token.text;
     previous = token;
   }
@@ -38,11 +42,14 @@ public:
     while (const Token token = lexer.next()) {
       if (!lexer.rest().starts_with('<')) continue;
       const bool isMemRef = token.kind == TokenKind::Word && token.text.ends_with("memref");
-      if (!isMemRef && !namesForeignDialect(token)) continue;
+      const bool isQuantized = token.text.starts_with("!quant.");
+      if (!isMemRef && !isQuantized && !namesForeignDialect(token)) continue;
       lexer.next();
       const std::string_view body = lexer.skipGroup();
       if (isMemRef)
         editMemRef(body, replace);
+      else if (isQuantized)
+        editQuantized(between(token.text.data(), lexer.rest().data()), replace);
       else if (const std::string plain = withoutAliases(body); plain != body)
         replace(body, plain);
     }
@@ -67,6 +74,13 @@ private:
   /// The parser does not look into an opaque body, so an alias there would lose its definition.
   std::string withoutAliases(std::string_view text) const {
     return onOneLine(expandAliases(m_snapshot, text, maxExpandedSize));
+  }
+
+  /// Intel's fork of the dialect has more than upstream's: float storage, negative scales, tables of quantiles.
+  void editQuantized(std::string_view type, Replace replace) const {
+    const std::string plain = withoutAliases(type);
+    const mlir::ScopedDiagnosticHandler quiet(&m_context, [](mlir::Diagnostic&) {});
+    if (!mlir::parseType(plain, &m_context)) replace(type, "!" + bareDialect.str() + "." + plain.substr(1));
   }
 
   void editMemRef(std::string_view body, Replace replace) const {
@@ -152,10 +166,11 @@ private:
 
     std::string pending = '"' + fullName + "\"()" + successorList(id);
     std::uint32_t from = op.nameText.begin;
+    IdRange<ValueId> namedArguments;
     for (const RegionId regionId : op.regions) {
       const Region& region = m_snapshot.region(regionId);
       pending += regionId == op.regions.first ? " ({" : ", {";
-      replace({from, region.text.begin + 1}, std::exchange(pending, "") + entryLabel(region));
+      replace({from, region.text.begin + 1}, std::exchange(pending, "") + entryLabel(region, namedArguments));
       for (BlockId block = region.entry; block != BlockId::None; block = m_snapshot.block(block).next)
         for (const OpId child : m_snapshot.opsIn(block)) writeOp(child);
       from = region.text.end;
@@ -186,13 +201,15 @@ private:
     return list;
   }
 
-  /// Declares the arguments that the owner's syntax names.
-  std::string entryLabel(const Region& region) const {
+  /// Declares the arguments that the owner's syntax names. `named` holds those named last, which later regions share.
+  std::string entryLabel(const Region& region, IdRange<ValueId>& named) const {
     if (region.entry == BlockId::None) return "";
     const Block& entry = m_snapshot.block(region.entry);
-    if (!entry.label.empty() || entry.arguments.empty()) return "";
+    if (!entry.label.empty()) return "";
+    if (!entry.arguments.empty()) named = entry.arguments;
+    if (named.empty()) return "";
     llvm::SmallVector<std::string> arguments;
-    for (const ValueId argument : entry.arguments)
+    for (const ValueId argument : named)
       arguments.push_back(llvm::formatv("{0}: {1} {2}", m_snapshot.text(m_snapshot.value(argument).name),
                                         typeText(argument), onOneLine(locationOfArgument(m_snapshot, argument))));
     return "^irscope.entry(" + llvm::join(arguments, ", ") + "):";

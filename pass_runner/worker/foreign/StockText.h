@@ -19,7 +19,8 @@ std::string_view leadingResource(std::string_view text);
 /// A snapshot's text, edited so that MLIR's parser accepts it. Every line keeps its number.
 ///
 /// An op with foreign syntax is put in generic form without operands. Its `marker` attribute lists its OpId and then
-/// the resources that it names. A memory space that the parser refuses is quoted behind `spacePrefix`.
+/// the resources that it names. A memory space that the parser refuses is quoted behind `spacePrefix`, and a
+/// quantized type that it refuses becomes a type of the bare dialect: `!foreign.quant.uniform<...>`.
 class StockText {
 public:
   static constexpr llvm::StringLiteral marker = "irscope.op";

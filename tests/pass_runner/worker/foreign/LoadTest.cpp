@@ -114,6 +114,34 @@ TEST_CASE("Upstream ops among foreign ones are optimised", "[foreign]") {
   CHECK(contains(text, "blob: \"0x0400000001000000\""));
 }
 
+TEST_CASE("Awkward foreign syntax prints back as written", "[foreign]") {
+  const std::string text = GENERATE(as<std::string>(), R"(module {
+  %x = a.value : i32
+  %0 = a.while(%arg0 = %x) : i32 cond {
+    a.return %arg0 : i32
+  } do {
+    a.return %arg0 : i32
+  }
+}
+)",
+                                    R"(module {
+  func.func private @f(memref<2x!a.string>)
+}
+)",
+                                    R"(module {
+  a.func @tied(%x: i32) -> %x
+}
+)",
+                                    R"(!q = !quant.uniform<f8E4M3FN:f16, -1.0>
+module {
+  func.func private @f(memref<2x!q, #a.layout<1>, #a.space<2>>)
+}
+)");
+  const LoadedModule module(text);
+  INFO(module.messages());
+  CHECK(module.text() == text);
+}
+
 TEST_CASE("Errors in IR with foreign ops name the user's line", "[foreign]") {
   CHECK(contains(LoadedModule("%0 = IE.A()\n {a = 1}\n : i32\nIE.B(%1) : i32").messages(), ":4:6"));
   CHECK(contains(LoadedModule("%0 = IE.A()\n {a = 1}\n : i32\narith.frob %0 : i32").messages(), ":4:1"));
