@@ -75,7 +75,9 @@ void showOutputOfStep(PassOutputView& view, const Session& session) {
       rest = later;
     }
     addPlain(std::exchange(rest, {}));
-    if (!details.options.empty()) addPlain("Options: " + details.options);
+    static const QRegularExpression unset(R"([\w-]+=(?= |$))");
+    const QString options = toQString(details.options).remove(unset).simplified();
+    if (!options.isEmpty()) parts.push_back({Debugger::tr("Options: %1").arg(options)});
   }
   addPlain(rest);
   if (parts.empty()) addPlain("It printed nothing.");
@@ -118,13 +120,16 @@ void installBreakpoints(Workbench& workbench, Debugger& debugger, const Pipeline
   });
 }
 
-void installPassOutput(Workbench& workbench, Debugger& debugger) {
+void installPassOutput(Workbench& workbench) {
   auto* view = new PassOutputView;
   Session& session = workbench.session();
   workbench.addPane("output", Debugger::tr("Pass Output"), PanePlace::Bottom, view);
   for (const auto signal : {&Session::currentStepChanged, &Session::traceReplaced})
     QObject::connect(&session, signal, view, [view, &session] { showOutputOfStep(*view, session); });
-  QObject::connect(&debugger, &Debugger::failed, view, [&workbench] { workbench.showPane("output"); });
+  QObject::connect(&session, &Session::currentStepChanged, view, [&workbench, &session] {
+    const StepId id = session.currentStep();
+    if (id != StepId::Input && session.trace()->step(id).failed) workbench.showPane("output");
+  });
   QObject::connect(view, &PassOutputView::linkChosen, &session, [&session](std::uint32_t link) {
     const Frame& frame = session.frame();
     const auto op = idAt<OpId>(link);

@@ -295,8 +295,6 @@ void Debugger::arrive(StepId from, const Arrival& arrival) {
   const TracePtr trace = m_session.trace();
   m_session.goTo(arrival.step);
   const bool isAtEnd = arrival.step == trace->lastStep();
-  const bool hasFailed = arrival.step != StepId::Input && trace->step(arrival.step).failed;
-  if (hasFailed) Q_EMIT failed();
 
   if (arrival.hit) {
     if (arrival.hit->rewrite) enter(arrival.step, *arrival.hit->rewrite);

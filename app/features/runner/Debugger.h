@@ -81,7 +81,6 @@ Q_SIGNALS:
   void stateChanged();
   /// Why it paused, or why it did nothing.
   void paused(const QString& reason);
-  void failed();
 
 private:
   struct Goal {

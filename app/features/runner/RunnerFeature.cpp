@@ -88,7 +88,7 @@ void installRunner(Workbench& workbench) {
   auto& editor = *new PipelineEditor(workbench, debugger);
   installRunSettings(workbench, debugger);
   workbench.addSeparator(Menu::Run);
-  installPassOutput(workbench, debugger);
+  installPassOutput(workbench);
   installBreakpoints(workbench, debugger, editor);
   installFaultFinding(workbench, debugger);
   installReduction(workbench, debugger);

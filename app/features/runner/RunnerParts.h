@@ -12,7 +12,7 @@ class PipelineEditor;
 class Workbench;
 
 void installBreakpoints(Workbench& workbench, Debugger& debugger, const PipelineEditor& editor);
-void installPassOutput(Workbench& workbench, Debugger& debugger);
+void installPassOutput(Workbench& workbench);
 /// Editing the IR, comparing runs, and reproducers.
 void installFaultFinding(Workbench& workbench, Debugger& debugger);
 void installReduction(Workbench& workbench, Debugger& debugger);

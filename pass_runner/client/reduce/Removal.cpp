@@ -156,9 +156,15 @@ std::string withoutOps(const Snapshot& snapshot, std::span<const OpId> ops) { re
 
 std::string withoutLocations(const Snapshot& snapshot) {
   Edits edits(snapshot);
-  for (const OpId id : snapshot.ops())
-    if (const Op& op = snapshot.op(id); op.locationBegin < op.text.end)
-      edits.remove({op.locationBegin - 1, op.text.end});
+  for (const OpId op : snapshot.children(OpId::None)) {
+    Lexer lexer(snapshot.text(snapshot.op(op).text));
+    while (const Token token = lexer.next()) {
+      if (token.text != "loc" || !lexer.accept("(")) continue;
+      lexer.skipGroup();
+      const ByteRange location = snapshot.source().rangeOf({token.text.data(), lexer.rest().data()});
+      edits.remove({location.begin - 1, location.end});
+    }
+  }
   return edits.apply();
 }
 

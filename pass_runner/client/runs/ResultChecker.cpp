@@ -5,15 +5,15 @@
 namespace irscope {
 
 std::string CheckedResult::text() const {
-  return (verification == Verification::Same     ? "Verified. "
+  return (verification == Verification::Same     ? "verified: "
           : verification == Verification::Failed ? ""
-                                                 : "Unverified. ") +
+                                                 : "unverified: ") +
          message;
 }
 
 llvm::Expected<CheckedResult> ResultChecker::check(const SourceText& text, const std::stop_token& stop) {
   if (m_original->language() != Language::Mlir || text.language() != Language::Mlir)
-    return failure("Only pipelines that start from MLIR are executed.");
+    return failure("only pipelines that start from MLIR are executed");
   if (!m_worker) {
     const Job job{.inputName = "original", .plugins = m_plugins};
     if (llvm::Error error = Worker::start("verify", job, m_original->bytes()).moveInto(m_worker)) return error;
@@ -22,7 +22,7 @@ llvm::Expected<CheckedResult> ResultChecker::check(const SourceText& text, const
     const std::stop_callback killOnStop(stop, [this] { m_worker->process().kill(); });
     m_worker->channel().send("check", {}, text.bytes());
     while (const std::optional<Message> reply = m_worker->channel().receive()) {
-      if (reply->kind == "refusal") return failure("{0}.", reply->string("message"));
+      if (reply->kind == "refusal") return failure("{0}", reply->string("message"));
       if (reply->kind != "verdict") continue;
       return CheckedResult{reply->flag("same")     ? Verification::Same
                            : reply->flag("failed") ? Verification::Failed
@@ -31,7 +31,7 @@ llvm::Expected<CheckedResult> ResultChecker::check(const SourceText& text, const
     }
   }
   const ProcessExit exit = std::exchange(m_worker, nullptr)->process().wait();
-  return failure("The check ended with {0}.", exit.text());
+  return failure("the check ended with {0}", exit.text());
 }
 
 } // namespace irscope

@@ -27,6 +27,20 @@ llvm::StringRef complaintIn(llvm::StringRef tail) {
   return tail.drop_front(start).trim();
 }
 
+/// The flags that give a pipeline to a program like mlir-opt, or like LLVM's opt.
+std::vector<std::string> pipelineFlags(const Pipeline& pipeline, Language language, bool loadsPlugins) {
+  if (pipeline.entries.empty()) return {};
+  if (language != Language::Mlir) return {"-passes=" + pipeline.listText()};
+  // The passes of a plugin get no flags of their own.
+  if (loadsPlugins || llvm::any_of(pipeline.entries, [](const PipelineEntry& entry) { return !entry.anchors.empty(); }))
+    return {"--pass-pipeline=" + pipeline.text()};
+  // Single flags nest themselves, and mix with passes among the user's own flags; --pass-pipeline does neither.
+  std::vector<std::string> flags;
+  for (const PipelineEntry& entry : pipeline.entries)
+    flags.push_back("--" + entry.name + (entry.options.empty() ? "" : "=" + entry.options));
+  return flags;
+}
+
 class ToolRun final : public Run {
 public:
   explicit ToolRun(RunRequest request)
@@ -72,7 +86,9 @@ std::vector<std::string> ToolRun::commandLine() const {
     if (std::filesystem::path(command.front()).filename().native().find("llc") != std::string::npos) return command;
     command.emplace_back("-S");
   }
-  llvm::append_range(command, pipelineFlags(rest, input()->language()));
+  const bool loadsPlugins =
+      llvm::any_of(command, [](llvm::StringRef flag) { return flag.contains("-load-pass-plugin"); });
+  llvm::append_range(command, pipelineFlags(rest, input()->language(), loadsPlugins));
   return command;
 }
 
@@ -202,18 +218,5 @@ Step ToolRun::reportedStep(std::uint32_t index) const {
 } // namespace
 
 RunPtr makeToolRun(RunRequest request) { return std::make_shared<ToolRun>(std::move(request)); }
-
-std::vector<std::string> pipelineFlags(const Pipeline& pipeline, Language language) {
-  const std::vector<PipelineEntry> entries = pipeline.enabledEntries();
-  if (entries.empty()) return {};
-  if (language != Language::Mlir) return {"-passes=" + pipeline.listText()};
-  if (llvm::any_of(entries, [](const PipelineEntry& entry) { return !entry.anchors.empty(); }))
-    return {"--pass-pipeline=" + pipeline.text()};
-  // Single flags nest themselves, and mix with passes among the user's own flags; --pass-pipeline does neither.
-  std::vector<std::string> flags;
-  for (const PipelineEntry& entry : entries)
-    flags.push_back("--" + entry.name + (entry.options.empty() ? "" : "=" + entry.options));
-  return flags;
-}
 
 } // namespace irscope

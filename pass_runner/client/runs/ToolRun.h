@@ -8,7 +8,4 @@ namespace irscope {
 /// whether they are allowed or not. For Run::start().
 RunPtr makeToolRun(RunRequest request);
 
-/// The flags that give a pipeline to a program like mlir-opt, or like LLVM's opt.
-std::vector<std::string> pipelineFlags(const Pipeline& pipeline, Language language);
-
 } // namespace irscope

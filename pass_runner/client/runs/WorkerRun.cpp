@@ -4,11 +4,21 @@
 #include "pass_runner/client/runs/LineageReplay.h"
 #include "pass_runner/client/runs/TextStore.h"
 
+#include <re2/re2.h>
+
 namespace irscope {
 namespace {
 
 constexpr std::size_t maxDiagnosticsPerStep = 200;
 constexpr std::size_t maxDiagnosticSize = 4000;
+
+/// Leaves out LLVM's advice on symbols, which does not apply here, and the frames of its signal handler.
+std::string withTidyStack(std::string output) {
+  static const RE2 preamble(
+      R"(Stack dump without symbol names.*\n(?:.*PrintStackTrace.*\n.*RunSignalHandlers.*\n.*\n.*\n)?)");
+  RE2::Replace(&output, preamble, "Stack:\n");
+  return output;
+}
 
 class WorkerRun final : public Run {
 public:
@@ -209,7 +219,7 @@ RunStatus WorkerRun::afterDeath(Worker& worker, const std::stop_token& stop) {
   record.step.messages = stop.stop_requested() ? "stopped while it was running\n" : exit.text() + "\n";
   m_pending.details.outcome = stop.stop_requested() ? Outcome::Stopped : Outcome::Crashed;
   m_pending.details.signal = stop.stop_requested() ? 0 : exit.signal;
-  publishPending(std::move(record), worker.takeOutput(), stop);
+  publishPending(std::move(record), withTidyStack(worker.takeOutput()), stop);
   return statusOfLastStep();
 }
 

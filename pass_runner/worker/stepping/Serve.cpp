@@ -75,7 +75,7 @@ public:
     Verifier verifier(reference);
     while (const std::optional<Message> request = m_link.channel().receive()) {
       const mlir::OwningOpRef<mlir::ModuleOp> module = loadModule(request->payload, "step", m_context);
-      const Verdict verdict = module ? verifier.check(*module) : Verdict{.message = "MLIR cannot read this IR back."};
+      const Verdict verdict = module ? verifier.check(*module) : Verdict{.message = "MLIR cannot read this IR back"};
       m_link.channel().send("verdict", llvm::json::Object{{"same", verdict.kind == Verdict::Kind::Same},
                                                           {"failed", verdict.kind == Verdict::Kind::Failed},
                                                           {"message", jsonText(verdict.message)}});
