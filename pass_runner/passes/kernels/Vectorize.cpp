@@ -106,7 +106,8 @@ private:
     for (auto [axis, step] : axesWalked(m_op, operand, m_vectorLoop)) {
       strip.type = strip.type.clone({tile.sizes[m_vectorLoop]});
       strip.sizes[axis] = m_rewriter.getIndexAttr(tile.sizes[m_vectorLoop]);
-      strip.strides[axis] = m_rewriter.getIndexAttr(step);
+      // Upstream crashes on a view of one element that has a stride.
+      if (tile.sizes[m_vectorLoop] > 1) strip.strides[axis] = m_rewriter.getIndexAttr(step);
     }
     return strip;
   }

@@ -15,6 +15,8 @@ using namespace mlir;
 namespace irscope::lowering {
 namespace {
 
+constexpr int packingAttempts = 64;
+
 /// A tile's number, or none for DDR.
 using Memory = std::optional<std::int64_t>;
 
@@ -77,13 +79,13 @@ public:
 
     std::vector<AddressSpace> tiles;
     for (std::int64_t tile = 0; tile < m_chip.tiles; ++tile)
-      if (const Allocation* misfit = pack(tile, tiles.emplace_back(emptyCmx())))
+      if (const Allocation* misfit = pack(tile, tiles.emplace_back(emptyCmx()), packingAttempts))
         return emitError(m_work[misfit->lifetime.first]->getLoc())
                << "no room for a buffer of " << misfit->bytes() << " bytes in the " << m_chip.cmxBytes
                << " bytes of CMX on tile " << tile << "; the tiles were cut for a larger CMX";
     if (keepsResultsInCmx) keepResults(tiles);
     AddressSpace heap(npu::ByteSet::maxAddress, m_work.size());
-    if (pack(std::nullopt, heap)) return refuse(m_schedule) << "its buffers exceed the addresses of DDR";
+    if (pack(std::nullopt, heap, 1)) return refuse(m_schedule) << "its buffers exceed the addresses of DDR";
 
     rewrite();
     return success();
@@ -156,22 +158,26 @@ private:
     return space;
   }
 
-  /// Places all that is in `memory`, largest first. If something does not fit, returns it and changes no offset.
-  const Allocation* pack(Memory memory, AddressSpace& space) {
-    std::vector<std::pair<Allocation*, std::int64_t>> offsets;
+  /// Places all that is in `memory`, largest first. What finds no room goes first in the next attempt. If all attempts
+  /// fail, returns such a misfit and changes nothing.
+  const Allocation* pack(Memory memory, AddressSpace& space, int attempts) {
+    std::vector<std::pair<Allocation*, std::optional<std::int64_t>>> offsets;
     for (Allocation& allocation : m_allocations)
-      if (allocation.memory == memory && !allocation.host) offsets.emplace_back(&allocation, 0);
+      if (allocation.memory == memory && !allocation.host) offsets.emplace_back(&allocation, std::nullopt);
     llvm::stable_sort(offsets, [](const auto& left, const auto& right) {
       return std::pair(right.first->bytes(), left.first->lifetime.first) <
              std::pair(left.first->bytes(), right.first->lifetime.first);
     });
-    for (auto& [allocation, offset] : offsets) {
-      std::optional<std::int64_t> found = space.allocate(allocation->bytes(), allocation->lifetime);
-      if (!found) return allocation;
-      offset = *found;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+      AddressSpace trial = space;
+      for (auto& [allocation, offset] : offsets) offset = trial.allocate(allocation->bytes(), allocation->lifetime);
+      if (std::ranges::stable_partition(offsets, [](const auto& entry) { return !entry.second; }).size() < offsets.size())
+        continue;
+      for (auto [allocation, offset] : offsets) allocation->offset = *offset;
+      space = std::move(trial);
+      return nullptr;
     }
-    for (auto [allocation, offset] : offsets) allocation->offset = offset;
-    return nullptr;
+    return offsets.front().first;
   }
 
   /// The buffer in CMX at the other end of a DMA, if there is one.
@@ -201,7 +207,7 @@ private:
     // Tiles that now lie inside a result have left gaps.
     for (std::int64_t tile = 0; tile < m_chip.tiles; ++tile) {
       AddressSpace space = emptyCmx();
-      (void)pack(tile, space);
+      (void)pack(tile, space, 1);
     }
   }
 

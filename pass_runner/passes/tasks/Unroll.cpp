@@ -150,10 +150,11 @@ private:
     View view{source.storage, source.offset};
     Numbers offsets = numbers(op.getMixedOffsets()), sizes = numbers(op.getMixedSizes());
     Numbers steps = numbers(op.getMixedStrides());
-    llvm::SmallBitVector dropped = op.getDroppedDims();
+    // Any dimensions of one element will do as the dropped ones.
+ auto dropped = *computeRankReductionMask(op.getStaticSizes(), op.getType().getShape());
     for (auto [axis, stride] : llvm::enumerate(source.strides)) {
       view.offset += offsets[axis] * stride;
-      if (dropped[axis]) continue;
+      if (dropped.contains(axis)) continue;
       view.sizes.push_back(sizes[axis]);
       view.strides.push_back(steps[axis] * stride);
     }
