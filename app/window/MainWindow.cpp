@@ -32,8 +32,9 @@ MainWindow::MainWindow()
         installOutline, installInspector, installHistory, installCompare, installNotes, installReport})
     install(*this);
   addWindowCommands();
-  if (!restoreGeometry(QSettings().value("window/geometry").toByteArray()))
-    resize(screen()->availableSize().boundedTo({1680, 1020}));
+  if (restoreGeometry(QSettings().value("window/geometry").toByteArray())) return;
+  // Leave room for the frame that the window manager adds.
+  resize((screen()->availableSize() - QSize(4, 30)).boundedTo({1680, 1020}));
 }
 
 MainWindow::~MainWindow() {
