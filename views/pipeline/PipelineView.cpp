@@ -106,7 +106,9 @@ QAction* PipelineView::addButton(const QString& name, const QString& label, cons
   action->setShortcutContext(Qt::WidgetShortcut);
   if (!shortcut.isEmpty())
     action->setToolTip(action->toolTip() + " (" + shortcut.toString(QKeySequence::NativeText) + ")");
-  m_buttons->widgetForAction(action)->setAccessibleName(text);
+  QWidget* button = m_buttons->widgetForAction(action);
+  button->setAccessibleName(text);
+  button->setFixedWidth(fontMetrics().horizontalAdvance(label) + 12);
   m_list->addAction(action);
   return action;
 }

@@ -39,7 +39,7 @@ Debugger::Debugger(Session& session, std::function<bool(const Compiler&)> approv
 
 Debugger::~Debugger() {
   m_interrupt.request_stop();
-  if (m_run) m_run->stop();
+  if (m_run) m_run->abandon();
 }
 
 void Debugger::setPipeline(Pipeline pipeline) {
@@ -206,8 +206,13 @@ std::optional<StepId> Debugger::prepare() {
   }
 
   const RunState state = m_run->status().state;
-  if (!isRunStale() && state != RunState::Stopped && (state != RunState::Refused || current < m_run->lastStep()))
-    return current;
+  const StepId last = m_run->lastStep();
+  const bool wasCutShort = state == RunState::Stopped || state == RunState::Refused;
+  // A stopped pass stays, with its stack, until the user steps past it.
+  const bool retries =
+      wasCutShort &&
+      (current == last || (state == RunState::Stopped && !(m_run->owns(last) && m_run->step(last).failed)));
+  if (!isRunStale() && !retries) return current;
   if (!mayStartCompiler()) return std::nullopt;
 
   const StepId kept = lastValidStep();
@@ -251,6 +256,7 @@ void Debugger::launch(RunRequest request, StepId shown) {
   m_rewrites.reset();
   m_run = Run::start(std::move(request));
   m_announcedSteps = m_run->stepCount();
+  m_hasReportedEnd = false;
   m_session.continueWith(m_run, lastShared, shown);
   refresh();
 }
@@ -309,6 +315,7 @@ void Debugger::arrive(StepId from, const Arrival& arrival) {
 void Debugger::reportEnd() {
   const RunStatus status = m_run->status();
   if (status.problem.empty()) return;
+  m_hasReportedEnd = true;
   QString problem = toQString(status.problem);
   if (problem.startsWith("step ") || problem.startsWith("pass ")) problem.front() = problem.front().toUpper();
   m_session.report(status.state == RunState::Stopped ? Severity::Warning : Severity::Error, problem);
@@ -352,6 +359,8 @@ void Debugger::refresh() {
   const bool isRunning = m_run && m_run->status().state == RunState::Running;
   const std::uint32_t count = m_run ? m_run->stepCount() : 0;
   if (std::exchange(m_announcedSteps, count) < count && !m_rewrites) m_session.traceGrew();
+  // A run can also end while nobody waits for it: on an edit that does not parse, or in the user's compiler.
+  if (m_run && !isBusy() && !m_hasReportedEnd) reportEnd();
   if (!isRunning && !isBusy())
     m_refreshTimer.stop();
   else if (!m_refreshTimer.isActive())
@@ -362,7 +371,7 @@ void Debugger::refresh() {
 void Debugger::forgetRun() {
   m_job.cancel();
   m_interrupt.request_stop();
-  if (m_run) m_run->stop();
+  if (m_run) m_run->abandon();
   m_run.reset();
   m_origin.reset();
   m_originStep = StepId::Input;

@@ -122,6 +122,7 @@ private:
   std::optional<StepId> m_awaitedStep;
   QTimer m_refreshTimer;
   std::uint32_t m_announcedSteps = 0;
+  bool m_hasReportedEnd = false;
 };
 
 } // namespace irscope

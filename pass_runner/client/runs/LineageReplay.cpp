@@ -10,6 +10,7 @@ llvm::Error LineageReplay::replayUpTo(const Run& run, std::int64_t jobStep) {
     job.watch = Watch::Lineage;
     if (llvm::Error error = Worker::start("run", job, run.input()->bytes()).moveInto(m_worker)) return error;
   }
+  const std::stop_callback killIfAbandoned(run.abandoned(), [this] { m_worker->process().kill(); });
   m_worker->channel().send("allow", llvm::json::Object{{"steps", jobStep}});
   while (run.request().silentSteps + std::ssize(m_steps) < jobStep) {
     const std::optional<Message> message = m_worker->channel().receive();

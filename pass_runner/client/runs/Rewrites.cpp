@@ -47,7 +47,8 @@ llvm::Error RewriteReplay::ask(StepId step, llvm::StringRef question, llvm::json
     if (llvm::Error error = Worker::start("run", job, m_run->input()->bytes()).moveInto(m_worker)) return error;
   }
   {
-    const std::stop_callback killOnStop(stop, [this] { m_worker->process().kill(); });
+    const auto kill = [this] { m_worker->process().kill(); };
+    const std::stop_callback killOnStop(stop, kill), killIfAbandoned(m_run->abandoned(), kill);
     const Channel channel = m_worker->channel();
     // The worker reads the question only once it has run the steps allowed.
     channel.send("allow", llvm::json::Object{{"steps", wanted - 1}});

@@ -48,6 +48,12 @@ Run::Run(RunRequest request) : Continuation(request.base, request.from), m_reque
 
 Run::~Run() = default;
 
+void Run::abandon() const {
+  for (std::stop_source source : {m_stop, m_abandon}) source.request_stop();
+  for (StepId step = lastShared(); step != StepId::Input; step = previousStep(step))
+    if (const std::shared_ptr<const Run> earlier = thatMade(base(), step)) return earlier->abandon();
+}
+
 void Run::shutDown() {
   stop();
   m_thread.join();
@@ -166,7 +172,6 @@ void Run::verify(std::uint32_t index, Published& step, const std::stop_token& st
   if (index > 0 && reportedStep(index).changed == false) {
     const std::lock_guard lock(m_mutex);
     step.details.verification = m_steps.back().details.verification;
-    step.verdict = m_steps.back().verdict;
     return;
   }
   const auto check = [&]() -> llvm::Expected<CheckedResult> {

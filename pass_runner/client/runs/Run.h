@@ -109,6 +109,9 @@ public:
   RunStatus finish(const std::stop_token& stop = {}, std::optional<std::chrono::duration<double>> patience = {});
   /// Kills the child. A pass that was running becomes a failed step.
   void stop() { m_stop.request_stop(); }
+  /// Also ends the replays that find lineage, for this run and those that it continues, so that nobody waits for them.
+  void abandon() const;
+  std::stop_token abandoned() const { return m_abandon.get_token(); }
 
   /// A request that goes on after `step` of `trace`, which is this run or continues it, without repeating passes.
   RunRequest requestAfter(const TracePtr& trace, StepId step) const;
@@ -172,6 +175,7 @@ private:
   std::uint32_t m_allowed = 0;
 
   std::stop_source m_stop;
+  std::stop_source m_abandon;
   std::thread m_thread;
 };
 

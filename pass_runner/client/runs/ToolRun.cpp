@@ -134,6 +134,8 @@ llvm::Expected<bool> ToolRun::readLog(int pipe, LogStream& log, const std::stop_
       hasNews = true;
       // The log comes a token at a time; waking up for each would slow both processes.
       if (std::size_t(count) < buffer.size() / 4) std::this_thread::sleep_for(300us);
+    } else if (stop.stop_requested()) {
+      break; // Something that left the tool's process group still holds the pipe.
     }
     if (!hasNews || std::chrono::steady_clock::now() - published < publishInterval) continue;
     log.publish();

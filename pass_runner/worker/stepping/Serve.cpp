@@ -88,7 +88,11 @@ private:
     sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, m_link.job().inputName), llvm::SMLoc());
     const mlir::ParserConfig config(&m_context, /*verifyAfterParse=*/true, &m_resources);
     const mlir::ModuleOp module = loadModule(sources, config).release();
-    if (!module) m_link.sendRefusal("MLIR does not accept the input");
+    const bool hasChunks = llvm::StringRef(text).contains("\n// -----\n");
+    if (!module)
+      m_link.sendRefusal(hasChunks ? "MLIR does not accept the input as one module; copy one of the parts between its "
+                                     "'// -----' lines to a file of its own"
+                                   : "MLIR does not accept the input");
     m_diagnostics.takeLocations();
     return module;
   }

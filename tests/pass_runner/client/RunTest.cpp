@@ -135,6 +135,17 @@ TEST_CASE("Functions printed alone compose into the whole module", "[run]") {
   }
 }
 
+TEST_CASE("Lineage is observed through the whole npu pipeline, foreign ops included", "[run]") {
+  const RunPtr run = finished(requestFor(readFile(projectFile("resources/samples/classifier-ie.mlir")), "npu"));
+  REQUIRE(run->result());
+  for (StepId id = run->lastStep(); id != StepId::Input; id = previousStep(id)) {
+    INFO(run->step(id).argument);
+    std::set<OpId> traced;
+    for (const ObservedLink link : run->observedLinks(id)) traced.insert(link.after);
+    CHECK(traced.size() * 2 > valueOf(run->snapshot(id, Side::After))->ops().size());
+  }
+}
+
 TEST_CASE("What cannot run is refused with its place", "[run]") {
   const auto problem = [](std::string_view ir, const char* pipeline) {
     return finished(requestFor(ir, pipeline))->status().problem;

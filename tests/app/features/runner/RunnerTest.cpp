@@ -122,6 +122,9 @@ TEST_CASE("The IR can be edited between passes", "[runner]") {
   ui.pressFor(Qt::Key_F5, 3);
   CHECK(outline(ui.session().trace()) == "cse Your edit canonicalize");
   CHECK(has(ui.shown(), "constant 41 "));
+
+  ui.fill("run.editIr", [](QDialog& dialog) { dialog.findChild<QPlainTextEdit*>()->setPlainText("\nfunc.func @f("); });
+  ui.waitForMessage("your edit:2:");
 }
 
 TEST_CASE("The window survives a crash, and saves a reproducer and a reduced case", "[runner]") {
