@@ -80,16 +80,13 @@ ProblemsPane::ProblemsPane(QWidget* parent)
   layout->addLayout(m_bar);
   layout->addWidget(parts, 1);
 
-  const auto pick = [this] {
-    if (const Problem* problem = currentProblem()) Q_EMIT problemPicked(*problem);
-  };
-  connect(m_rows, &QTreeWidget::currentItemChanged, this, [this, pick] {
+  connect(m_rows, &QTreeWidget::currentItemChanged, this, [this] {
     setRemark({});
     Q_EMIT currentProblemChanged();
-    pick();
   });
+  connect(m_rows, &QTreeWidget::itemSelectionChanged, this, &ProblemsPane::pickCurrent);
   for (const auto signal : {&QTreeWidget::itemClicked, &QTreeWidget::itemActivated})
-    connect(m_rows, signal, this, pick);
+    connect(m_rows, signal, this, &ProblemsPane::pickCurrent);
 }
 
 void ProblemsPane::setProblems(ProblemList list) {
@@ -123,11 +120,13 @@ void ProblemsPane::pickNeighbour(int direction) {
   if (count == 0) return;
   // The first problem is explained from the outset, but has yet to be picked.
   const int step = m_rows->selectedItems().empty() ? std::min(direction, 0) : direction;
-  {
-    const QSignalBlocker quiet(m_rows);
-    m_rows->setCurrentItem(m_rows->topLevelItem((std::max(m_rows->currentIndex().row(), 0) + step + count) % count));
-  }
-  Q_EMIT m_rows->currentItemChanged(m_rows->currentItem(), nullptr);
+  m_rows->setCurrentItem(m_rows->topLevelItem((std::max(m_rows->currentIndex().row(), 0) + step + count) % count));
+  pickCurrent();
+}
+
+void ProblemsPane::pickCurrent() {
+  if (!m_rows->selectedItems().empty())
+    Q_EMIT problemPicked(m_list.problems[m_rows->indexOfTopLevelItem(m_rows->selectedItems().front())]);
 }
 
 void ProblemsPane::setRemark(const QString& remark) {

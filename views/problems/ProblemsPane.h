@@ -43,6 +43,7 @@ protected:
   void changeEvent(QEvent* event) override;
 
 private:
+  void pickCurrent();
   void paintSigns();
 
   ProblemList m_list;

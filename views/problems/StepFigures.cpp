@@ -68,11 +68,12 @@ StepFigures::StepFigures(QWidget* parent) : QTreeWidget(parent) {
   setUniformRowHeights(true);
   header()->setStretchLastSection(false);
   header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  header()->setResizeContentsPrecision(100);
+  header()->setMinimumSectionSize(fontMetrics().averageCharWidth() * 10);
   for (int column = TasksColumn; column <= PeakColumn; ++column)
     headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
-  connect(this, &QTreeWidget::currentItemChanged, this, [this](QTreeWidgetItem* item) {
-    // Taking the focus makes the first row current without selecting it, and asks for nothing.
-    if (item && !signalsBlocked() && !selectedItems().empty()) Q_EMIT stepRequested(stepOf(*item));
+  connect(this, &QTreeWidget::itemSelectionChanged, this, [this] {
+    if (!selectedItems().empty()) Q_EMIT stepRequested(stepOf(*selectedItems().front()));
   });
   for (const auto signal : {&QTreeWidget::itemClicked, &QTreeWidget::itemActivated})
     connect(this, signal, this, [this](QTreeWidgetItem* item) { Q_EMIT stepRequested(stepOf(*item)); });
@@ -89,6 +90,7 @@ void StepFigures::extend(const Trace& trace, const npu::TraceCheck& check) {
                   summary->verdict == npu::Verdict::NothingToCheck ? "no tasks" : toQString(nameOf(summary->verdict)));
     if (summary->verdict == npu::Verdict::Faulty)
       item->setIcon(VerdictColumn, severityIcon(Severity::Error, palette()));
+    item->setSizeHint(ChangesColumn, {0, fontMetrics().height() + 4});
     showChanges(*item, *summary);
     const auto [tasks, barriers, dmaBytes, cmxPeak] = summary->totals;
     for (int column = TasksColumn; const std::uint64_t figure : {tasks, barriers, dmaBytes, cmxPeak}) {

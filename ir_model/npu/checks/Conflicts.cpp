@@ -12,7 +12,7 @@ namespace irscope::npu {
 namespace {
 
 constexpr std::uint32_t none = 0xffffffff;
-constexpr std::size_t maxHits = 2'000'000;
+constexpr std::size_t maxHits = 500'000;
 /// A set with more runs is always entered as its hull.
 constexpr std::uint64_t maxRunsToEnter = 1 << 16;
 

@@ -175,7 +175,7 @@ llvm::Error parseParameter(const Snapshot& snapshot, std::string_view text, Buff
   if (text.starts_with("outwardHaloRegions")) return parseOutwardHalos(snapshot, text, type);
   if (text.starts_with("strided")) {
     const auto parts = splitList(inside);
-    const auto offset = parts.size() > 1 ? parseInteger(splitList(parts[1], ":").back()) : 0;
+    const auto offset = parts.size() > 1 ? parseInteger(llvm::StringRef(parts[1]).split(':').second) : 0;
     type.offset = offset && *offset >= 0 && *offset <= maxExtent ? std::optional<std::uint64_t>(*offset) : std::nullopt;
     return parseStrides(parts.empty() ? "" : parts.front(), type);
   }

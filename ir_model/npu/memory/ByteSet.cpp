@@ -46,6 +46,7 @@ struct ByteSet::Stripes {
 
 namespace {
 
+constexpr std::uint64_t maxRuns = 1 << 25;
 constexpr std::uint64_t maxListedRuns = 1 << 20;
 using Repeats = llvm::SmallVector<ByteSet::Repeat, 6>;
 
@@ -125,6 +126,7 @@ std::optional<ByteSet> ByteSet::strided(std::uint64_t firstBit, std::uint64_t ru
 
   Stripes stripes{.run = runBits / 8, .runCount = 1};
   for (const Repeat repeat : kept) stripes.runCount = llvm::SaturatingMultiply(stripes.runCount, repeat.count);
+  if (stripes.runCount > maxRuns) return std::nullopt;
   if (stepsByBytes && nests(kept, runBits)) {
     std::uint64_t extent = stripes.run;
     for (const auto [count, stride] : kept) {

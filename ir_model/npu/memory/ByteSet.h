@@ -33,7 +33,7 @@ public:
 
   ByteSet() = default;
   explicit ByteSet(Span span) : m_hull(span) {}
-  /// The bytes that hold any of the bits. Empty past maxAddress, or if the strides interleave over a million runs.
+  /// The bytes that hold any of the bits. Empty past maxAddress or 2^25 runs; 2^20 if the strides interleave.
   static std::optional<ByteSet> strided(std::uint64_t firstBit, std::uint64_t runBits, llvm::ArrayRef<Repeat> repeats);
 
   /// From the first byte to the last.

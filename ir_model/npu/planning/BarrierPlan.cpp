@@ -8,8 +8,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <map>
-
 namespace irscope::npu {
 namespace {
 
@@ -50,29 +48,65 @@ TaskGraph withoutRedundantWaits(const Ordering& ordering) {
   return withBarriers(ordering.graph(), std::move(barriers));
 }
 
-/// Joins barriers whose `same` lists are equal into the first of them, as far as the slots allow.
-void joinBarriers(const Schedule& schedule, std::vector<Barrier>& barriers, Users Barrier::* same,
-                  Users Barrier::* joined) {
-  std::map<Users, Barrier*> firsts;
-  for (Barrier& barrier : barriers) {
-    if (barrier.isStart || barrier.isFinal) continue;
-    llvm::sort(barrier.producers);
-    llvm::sort(barrier.consumers);
-    Barrier*& first = firsts[barrier.*same];
-    if (first) {
-      Barrier both = *first;
-      (both.*joined).clear();
-      std::ranges::set_union(first->*joined, barrier.*joined, std::back_inserter(both.*joined));
-      if (fitsSlots(schedule, both, schedule.target)) {
-        *first = std::move(both);
-        barrier = {};
-        continue;
-      }
-    }
-    first = &barrier;
+/// Joins barriers where each one's producers already come before the other's consumers, as in a double-buffered loop:
+/// one barrier can end a load and a computation, and start the next of each.
+class Joiner {
+public:
+  /// With `overQueues`, a queue's mere order of starts and ends counts as coming before, which adds a little order.
+  Joiner(const TaskGraph& graph, const Target& target, bool overQueues)
+      : m_ordering(graph), m_target(target), m_overQueues(overQueues), m_barriers(graph.barriers) {}
+
+  TaskGraph run() {
+    for (const auto users : {&Barrier::consumers, &Barrier::producers}) joinNeighbours(users);
+    const TaskGraph joined = withBarriers(m_ordering.graph(), std::move(m_barriers));
+    return withoutRedundantWaits(Ordering(joined));
   }
-  dropIdleBarriers(barriers);
-}
+
+private:
+  static constexpr std::size_t maxNeighbours = 24;
+
+  /// Compares each barrier with those whose `users` lie just before its own.
+  void joinNeighbours(Users Barrier::* users) {
+    std::vector<std::pair<TaskId, Barrier*>> sorted;
+    for (Barrier& barrier : m_barriers)
+      if (!barrier.isStart && !barrier.isFinal && !(barrier.*users).empty())
+        sorted.emplace_back(std::ranges::min(barrier.*users), &barrier);
+    llvm::sort(sorted);
+    std::vector<Barrier*> kept;
+    for (Barrier* barrier : llvm::make_second_range(sorted)) {
+      const auto neighbours = llvm::reverse(llvm::ArrayRef(kept).take_back(maxNeighbours));
+      if (llvm::none_of(neighbours, [&](Barrier* neighbour) { return tryToJoin(*neighbour, *barrier); }))
+        kept.push_back(barrier);
+    }
+  }
+
+  bool allPrecede(const Users& producers, const Users& consumers) const {
+    return llvm::all_of(producers, [&](TaskId producer) {
+      return llvm::all_of(consumers, [&](TaskId consumer) {
+        return m_ordering.precedes(producer, consumer) || (m_overQueues && m_ordering.queuedBefore(producer, consumer));
+      });
+    });
+  }
+
+  bool tryToJoin(Barrier& kept, Barrier& other) {
+    if (!allPrecede(other.producers, kept.consumers) || !allPrecede(kept.producers, other.consumers)) return false;
+    Barrier both = kept;
+    for (const auto users : {&Barrier::producers, &Barrier::consumers}) {
+      (both.*users).append(other.*users);
+      llvm::sort(both.*users);
+      (both.*users).erase(llvm::unique(both.*users), (both.*users).end());
+    }
+    if (!fitsSlots(m_ordering.graph(), both, m_target)) return false;
+    kept = std::move(both);
+    other = {};
+    return true;
+  }
+
+  Ordering m_ordering;
+  const Target& m_target;
+  bool m_overQueues;
+  std::vector<Barrier> m_barriers;
+};
 
 void addFinalBarrier(TaskGraph& graph) {
   const BarrierId final = graph.addBarrier({.isFinal = true});
@@ -150,6 +184,7 @@ llvm::Expected<BarrierPlan> insertBarriers(const Schedule& schedule) {
   if (llvm::Error error = refuseDeadlock(schedule, ordering)) return error;
   const Conflicts conflicts = findConflicts(schedule, ordering, ConflictScope::Nearest);
   TaskGraph graph = Mending(schedule, ordering, conflicts.pairs).graph();
+  if (schedule.barriers.empty()) graph = Joiner(graph, schedule.target, true).run();
   if (schedule.barriersPending && schedule.barriers.empty() && !graph.tasks.empty()) addFinalBarrier(graph);
   if (conflicts.pairs.empty()) return graph;
   return withIdsAsBefore(schedule, std::move(graph));
@@ -159,10 +194,7 @@ llvm::Expected<BarrierPlan> optimizeBarriers(const Schedule& schedule) {
   const Ordering ordering(schedule);
   if (llvm::Error error = refuseUnmodelled(schedule, false)) return error;
   if (llvm::Error error = refuseDeadlock(schedule, ordering)) return error;
-  std::vector<Barrier> barriers = withoutRedundantWaits(ordering).barriers;
-  joinBarriers(schedule, barriers, &Barrier::consumers, &Barrier::producers);
-  joinBarriers(schedule, barriers, &Barrier::producers, &Barrier::consumers);
-  return withIdsAsBefore(schedule, withBarriers(schedule, std::move(barriers)));
+  return withIdsAsBefore(schedule, Joiner(withoutRedundantWaits(ordering), schedule.target, false).run());
 }
 
 llvm::Expected<BarrierPlan> assignBarrierIds(const Schedule& schedule, std::optional<std::uint32_t> idCount) {

@@ -14,7 +14,7 @@ using BarrierPlan = TaskGraph;
 /// are there where it can. If those have physical ids, so has the plan, within the target's limits.
 llvm::Expected<BarrierPlan> insertBarriers(const Schedule& schedule);
 
-/// Removes the waits and barriers that add no order, and joins barriers that have the same producers or consumers.
+/// Removes the waits and barriers that add no order, and joins barriers where that adds none either.
 llvm::Expected<BarrierPlan> optimizeBarriers(const Schedule& schedule);
 
 /// Gives each barrier a physical id, reusing one only where the order makes that safe. Where ids or slots would run

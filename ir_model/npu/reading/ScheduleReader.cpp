@@ -102,8 +102,9 @@ private:
     const auto isPhysical = [](const Barrier& barrier) { return barrier.physicalId.has_value(); };
     if (llvm::any_of(m_schedule.barriers, isPhysical) && !llvm::all_of(m_schedule.barriers, isPhysical))
       giveUp(m_schedule.function, "Some barriers have physical ids and some have none.");
-    if (const IdRange<RegionId> regions = m_snapshot.op(m_schedule.function).regions;
-        m_snapshot.block(m_snapshot.region(regions.first).entry).next != BlockId::None)
+    const IdRange<OpId> body = m_snapshot.descendants(m_schedule.function);
+    if (llvm::any_of(m_snapshot.children(m_schedule.function),
+                     [&](OpId op) { return m_snapshot.op(op).block != m_snapshot.op(body.first).block; }))
       giveUp(m_schedule.function, "The function has branches, and the checks follow none.");
 
     for (const OpId op : m_snapshot.children(m_schedule.function)) {

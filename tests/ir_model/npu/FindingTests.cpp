@@ -276,3 +276,19 @@ TEST_CASE("The timeline gives lifetimes, pressure, free space and a trace", "[np
       slices += llvm::formatv("{0}@{1} ", *object->getString("name"), *object->getInteger("ts"));
   CHECK(slices == "NNDMA@0 relu@1 ");
 }
+
+TEST_CASE("A double-buffered loop gets one barrier for each turn", "[npu]") {
+  constexpr int turns = 50;
+  ScheduleText text;
+  text.dma("", 0, text.constant(), text.cmx(0, 64));
+  for (int turn = 0; turn < turns; ++turn) {
+    text.dma("", 0, text.constant(), text.cmx((turn + 1) % 2 * 64, 64));
+    text.dpu("", 0, text.cmx(turn % 2 * 64, 64), text.cmx(128 + turn * 64, 64));
+  }
+  const CheckedSchedulePtr input = checked(text.text());
+  const auto mended = applied(input->schedule, valueOf(insertBarriers(input->schedule)));
+  CHECK(findingsOf(*mended, Severity::Note).empty());
+  CHECK(mended->schedule.barriers.size() == turns);
+  for (std::uint32_t load = 1; load < 2 * turns; load += 2)
+    CHECK_FALSE(mended->ordering.precedes(TaskId{load}, TaskId{load + 1}));
+}

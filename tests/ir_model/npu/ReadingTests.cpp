@@ -2,6 +2,8 @@
 #include "tests/ir_model/npu/Schedules.h"
 #include "tests/support/Files.h"
 
+#include <random>
+
 using namespace irscope;
 using namespace irscope::npu;
 using namespace irscope::test;
@@ -264,4 +266,28 @@ TEST_CASE("Real schedules are safe, and the compiler's tests can all be analysed
     }
   }
   CHECK(schedules > 250);
+}
+
+TEST_CASE("Schedules with pieces cut out or exchanged are analysed or refused", "[npu][shared][.][slow]") {
+  std::mt19937 random(1);
+  const std::array<std::string, 8> pieces{"", "-1", "0", "99999999999", "9223372036854775807", ",", "?", "[]"};
+  std::size_t schedules = 0;
+  for (const auto& file : filesBelow(sharedFile("corpus/npu"))) {
+    const std::string whole = readFile(file);
+    for (int round = 0; round < 100 && mayHoldSchedule(whole, Stage::Bufferized); ++round) {
+      std::string text = whole;
+      for (std::size_t edits = 1 + text.size() / 400; edits > 0; --edits) {
+        const std::size_t at = text.find_first_of(round % 2 == 0 ? "0123456789" : "%@#!,x", random() % text.size());
+        if (at != std::string::npos)
+          text.replace(at, 1 + random() % 2 * (random() % 6), pieces[random() % pieces.size()]);
+      }
+      const AnalysisPtr analysis = analyse(readMlir(text), bundledTargets()[round % 4]);
+      for (const CheckedSchedulePtr& result : analysis->schedules) {
+        ++schedules;
+        for (auto plan : {insertBarriers, optimizeBarriers}) errorOf(plan(result->schedule));
+        errorOf(assignBarrierIds(result->schedule, 3));
+      }
+    }
+  }
+  CHECK(schedules > 0);
 }
