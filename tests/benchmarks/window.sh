@@ -1,26 +1,23 @@
 #!/usr/bin/env bash
 # Times the window: launch to first text, stalls of the GUI thread, stepping and scrolling. Needs ../shared.
 # Arguments name the inputs to run; by default, all.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
-bench=${IRSCOPE_BENCH_DIR:-${TMPDIR:-/tmp}/irscope-bench}
-model=$PWD/../shared/corpus/models/transformer_12l.linalg.mlir
-inputs=$bench/window
-mkdir -p "$inputs"
+source "$(dirname "$0")/common"
+model=$corpus/models/transformer_12l.linalg.mlir
 
 # Prints the path of an input, making it first if need be.
 input() {
-  local path=$inputs/$1
+  local path=$work/$1
   case $1 in
   functions | modules | large-dumps)
-    path=$bench/logs/$1.log
-    [[ -f $path ]] || tests/benchmarks/logs.sh "$1" >/dev/null
+    path=$work/../logs/$1.log
+    [[ -f $path ]] || "$root/tests/benchmarks/logs.sh" "$1" >/dev/null
     ;;
-  steps) # A module of about 10,000 ops that every pass changes.
-    [[ -f $path ]] || mlir-opt-22 "$model" -o /dev/null -mlir-print-ir-after-all -mlir-print-ir-after-change \
-      -mlir-print-ir-module-scope -mlir-disable-threading -linalg-generalize-named-ops -cse \
-      -linalg-fuse-elementwise-ops -one-shot-bufferize=bufferize-function-boundaries -canonicalize \
-      -convert-linalg-to-affine-loops -affine-loop-invariant-code-motion -lower-affine -cse 2>"$path"
+  steps) # A module of over 10,000 ops that every pass changes.
+    [[ -f $path ]] || mlir-opt-22 "$model" -one-shot-bufferize=bufferize-function-boundaries \
+      -convert-linalg-to-affine-loops -lower-affine |
+      mlir-opt-22 -o /dev/null -mlir-print-ir-after-all -mlir-print-ir-after-change -mlir-print-ir-module-scope \
+        -mlir-disable-threading -expand-strided-metadata -lower-affine -convert-scf-to-cf -convert-math-to-llvm \
+        -convert-ub-to-llvm -sccp -canonicalize -cse 2>"$path"
     ;;
   long-line) # A constant of 20 MB between two short runs of ops.
     [[ -f $path ]] || {
@@ -43,5 +40,6 @@ for name in ${@:-functions modules large-dumps steps long-line million-ops}; do
   path=$(input "$name")
   echo "$name, $(($(stat -c %s "$path") / 1000000)) MB"
   cat "$path" >/dev/null
-  IRSCOPE_BENCH_INPUT=$path IRSCOPE_BENCH_LAUNCH=$(date +%s%3N) build/tests/app_tests '[benchmark][window]' | grep '^  '
+  IRSCOPE_BENCH_INPUT=$path IRSCOPE_BENCH_LAUNCH=$(date +%s%3N) \
+    "$root/build/tests/app_tests" '[benchmark][window]' | grep '^  '
 done

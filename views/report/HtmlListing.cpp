@@ -58,9 +58,13 @@ QString HtmlListing::code(Side side, std::uint32_t index, bool marksDifferences)
   const std::vector<ByteRange> differences =
       marksDifferences ? m_document->differencesIn(side, row, ops) : std::vector<ByteRange>();
 
+  // A page cannot unfold, so it folds less than the window does.
+  std::vector<ByteRange> constants = m_document->constantsIn(side, row);
+  std::erase_if(constants, [](ByteRange constant) { return constant.size() < 1000; });
+
   QString html, opening, closing;
   std::uint32_t at = row.begin;
-  for (const Span& span : highlight(snapshot, row, ops, m_document->constantsIn(side, row), {})) {
+  for (const Span& span : highlight(snapshot, row, ops, constants, {})) {
     const bool differs = std::ranges::any_of(
         differences, [&](ByteRange part) { return part.begin < span.source.end && span.source.begin < part.end; });
     const bool isColoured = span.style != Style::Plain && span.style != Style::Punctuation;

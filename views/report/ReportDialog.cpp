@@ -84,13 +84,10 @@ void ReportDialog::showPreview(const Report& report, qsizetype htmlSize) {
   }
   m_text->setContent(content);
 
-  QStringList contents("the summary");
-  if (report.document) contents += "all of this IR";
-  if (!report.pictures.empty()) contents += "pictures drawn from it";
-  m_status->setText(QString("The page holds %1 (%2). %3")
-                        .arg(locale().createSeparatedList(contents),
-                             locale().formattedDataSize(htmlSize, 1, QLocale::DataSizeSIFormat),
-                             report.omissions.join(' ')));
+  QString status = "The page takes " + locale().formattedDataSize(htmlSize, 1, QLocale::DataSizeSIFormat) + '.';
+  if (report.document) status += " It holds the summary, all of this IR, and pictures of any schedule in it.";
+  if (!report.omissions.isEmpty()) status += "\nNot in it: " + report.omissions.join(' ');
+  m_status->setText(status);
   for (QPushButton* button : {m_copy, m_save}) button->setEnabled(true);
 }
 

@@ -93,7 +93,7 @@ TextPane::TextPane(QWidget* parent)
   setContent({});
 }
 
-bool TextPane::isCurrent() const { return m_isCurrent && m_view->textLayout(); }
+bool TextPane::isCurrent() const { return m_isCurrent && !m_content.isPreview && m_view->textLayout(); }
 
 void TextPane::setContent(TextContent content) {
   m_content = std::move(content);
@@ -129,12 +129,13 @@ void TextPane::prepare() {
         m_view->setDocument(std::move(result.first));
         m_isCurrent = true;
         updateHeader();
-        Q_EMIT documentShown();
+        if (!m_content.isPreview) Q_EMIT documentShown();
       });
 }
 
 QString TextPane::summary() const {
   const PerSide<SnapshotPtr>& snapshots = m_content.snapshots;
+  if (m_content.isPreview) return "Reading the ops…";
   if (m_content.diff) return m_content.diff->isEmpty() ? "No change in the IR." : m_changes;
   if (snapshots.before && snapshots.after) return "Comparing…";
   if (snapshots.before) return "No IR after: " + m_content.missing.after;

@@ -19,6 +19,7 @@ struct TextContent {
   PerSide<QString> titles;
   PerSide<QString> missing; ///< Why a snapshot is null, if that needs saying.
   DiffPtr diff;             ///< Null while it is being made.
+  bool isPreview = false;   ///< The text is there, but its ops are still being read.
 };
 
 /// A text view under its titles and the summary of what changed. Documents are prepared off the GUI thread.

@@ -24,6 +24,7 @@
 namespace irscope {
 namespace {
 
+constexpr std::size_t smallestPreview = 4'000'000;
 constexpr std::size_t largestCopy = 256'000'000;
 
 /// Ties the centre pane to the session, and gives it its commands.
@@ -33,6 +34,7 @@ public:
 
 private:
   void showFrame();
+  void showPreview();
   void showSelection();
   void showNotes();
   void showBlame();
@@ -59,7 +61,7 @@ private:
   QAction* m_blameAction = nullptr;
   int m_zoom = 0;
 
-  LatestJob m_blameJob;
+  LatestJob m_previewJob, m_blameJob;
 };
 
 TextFeature::TextFeature(Workbench& workbench)
@@ -70,6 +72,7 @@ TextFeature::TextFeature(Workbench& workbench)
   connect(&m_session, &Session::diffChanged, this, [this] {
     if (m_session.frame().diff != m_pane->content().diff) showFrame();
   });
+  connect(&m_session, &Session::currentStepChanged, this, &TextFeature::showPreview);
   connect(&m_session, &Session::notesChanged, this, &TextFeature::showNotes);
   connect(&m_session, &Session::selectionChanged, this, [this] {
     const Selection& selection = m_session.selection();
@@ -103,11 +106,27 @@ TextFeature::TextFeature(Workbench& workbench)
 
 void TextFeature::showFrame() {
   const Frame& frame = m_session.frame();
+  m_previewJob.cancel();
   m_blameJob.cancel();
   m_workbench.hideProgress("blame");
   PerSide<QString> missing{frame.beforeMissing, frame.afterMissing};
   if (m_session.trace() && !frame.after && missing.after.isEmpty()) missing.after = "Reading…";
   m_pane->setContent({{frame.before, frame.after}, {frame.beforeTitle, frame.afterTitle}, missing, frame.diff});
+}
+
+/// While the pane is empty, a large text is worth showing before its structure is known.
+void TextFeature::showPreview() {
+  if (m_view.textLayout() || !m_session.isBusy()) return;
+  m_previewJob.start(
+      [trace = m_session.trace(), step = m_session.currentStep()](const std::stop_token&) -> SnapshotPtr {
+        // The frame will say what is wrong, if anything is.
+        const SourceTextPtr text = llvm::expectedToOptional(trace->text(step, Side::After)).value_or(nullptr);
+        if (!text || text->bytes().size() < smallestPreview) return nullptr;
+        return std::make_shared<const Snapshot>(text, SnapshotTables());
+      },
+      [this](const SnapshotPtr& snapshot) {
+        if (snapshot) m_pane->setContent({.snapshots = {nullptr, snapshot}, .isPreview = true});
+      });
 }
 
 void TextFeature::showSelection() {

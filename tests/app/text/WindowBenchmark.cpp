@@ -97,9 +97,11 @@ TEST_CASE("Opening, stepping and scrolling in the window", "[.][benchmark][windo
   user.window.resize(1920, 1200);
   const Heartbeat heartbeat;
   user.session().requestOpen({qEnvironmentVariable("IRSCOPE_BENCH_INPUT")});
-  Heartbeat::until([&] { return user.pane.isCurrent(); });
+  Heartbeat::until([&] { return user.view.textLayout() != nullptr; });
   user.view.viewport()->repaint();
   print("launch to first text", now() - qEnvironmentVariable("IRSCOPE_BENCH_LAUNCH").toDouble());
+  waitForPaint(user);
+  print("launch to its ops being known", now() - qEnvironmentVariable("IRSCOPE_BENCH_LAUNCH").toDouble());
 
   for (std::uint32_t known = -1;
        std::exchange(known, user.session().trace()->stepCount()) != user.session().trace()->stepCount();)
@@ -116,7 +118,8 @@ TEST_CASE("Opening, stepping and scrolling in the window", "[.][benchmark][windo
 
   std::vector<double> steps;
   std::uint32_t mostOps = 0;
-  for (std::uint32_t step = first + 1; step <= std::min(stepCount, first + 10); ++step) {
+  for (std::uint32_t step = first + 1; step <= std::min(stepCount, first + (snapshot->ops().size() > 100'000 ? 2 : 10));
+       ++step) {
     const double start = now();
     user.session().goTo(idAt<StepId>(step));
     waitForPaint(user);
