@@ -123,10 +123,12 @@ void Documents::open(const QStringList& paths, const QString& inputPath) {
 }
 
 void Documents::show(const QString& path, const Workspace& workspace) {
+  // Notes may have been written while this was being read.
+  if (!mayDiscard([this, path] { open({path}); })) return;
   const bool isRecovered = Recovery::orphans().contains(path);
   const QString input = QFile::decodeName(workspace.inputPath.c_str());
   m_openedPath = isRecovered ? input : path;
-  m_workspacePath = !isRecovered && input != path ? path : QString();
+  m_workspacePath = !isRecovered && isWorkspace(QFile::encodeName(path).toStdString()) ? path : QString();
   m_openedTrace = workspace.trace;
   m_log = workspace.log;
   m_noticesReported = 0;
@@ -208,7 +210,7 @@ bool Documents::mayDiscard(const std::function<void()>& afterSaving) {
 
 Workspace Documents::currentWorkspace() const {
   Workspace workspace{.trace = m_session.lastingTrace(),
-                      .inputPath = QFile::encodeName(m_session.path()).toStdString(),
+                      .inputPath = QFile::encodeName(QFileInfo(m_session.path()).absoluteFilePath()).toStdString(),
                       .step = m_session.currentStep(),
                       .target = m_session.target().toStdString(),
                       .annotations = m_session.notebook().lastingAnnotations()};
