@@ -51,15 +51,20 @@ public:
     if (!covered.after) return Sides{};
     if (step.coverage == Coverage::Module) {
       m_total = covered.after;
+      m_partsInTotal.clear();
       return covered;
     }
     if (m_total) {
-      m_total = adjusted(*m_total, covered.before.value_or(Counts()), *covered.after);
+      // An enclosing or unlogged pass may have changed the part since it went into the total.
+      const auto part = m_partsInTotal.try_emplace(step.scope, covered.before.value_or(Counts())).first;
+      m_total = adjusted(*m_total, part->second, *covered.after);
     } else {
+      m_partsInTotal.clear();
       llvm::Expected<SourceTextPtr> module = m_trace.text(id, Side::After);
       if (!module) return module.takeError();
       m_total = m_measure(*module);
     }
+    m_partsInTotal[step.scope] = *covered.after;
     if (!covered.before) return Sides{std::nullopt, covered.after};
     return Sides{adjusted(*m_total, *covered.after, *covered.before), m_total};
   }
@@ -85,6 +90,7 @@ private:
   const Trace& m_trace;
   Measure m_measure;
   KnownCounts m_total;
+  llvm::StringMap<Counts> m_partsInTotal; ///< By scope.
   std::uint32_t m_depth = 0;
   std::unordered_map<std::uint64_t, Counts> m_byFingerprint;
   SourceTextPtr m_lastText;

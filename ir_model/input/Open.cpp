@@ -9,6 +9,7 @@
 
 #include <condition_variable>
 #include <filesystem>
+#include <future>
 
 namespace irscope {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using ProgressHandler = std::function<void(const OpenProgress&)>;
 
+constexpr std::chrono::milliseconds firstNewsDelay(20);
 constexpr std::chrono::milliseconds newsInterval(100);
 constexpr std::chrono::milliseconds followInterval(250);
 
@@ -125,7 +127,7 @@ private:
   bool m_hasFailed = false;
 };
 
-/// Drives the reading of one path. Without a handler it reads what is there and publishes once.
+/// Drives the reading of one path. Without a handler it stops at the end of what is there.
 class Loader {
 public:
   Loader(std::string path, const OpenOptions& options, std::stop_token stop, ProgressHandler onProgress)
@@ -147,20 +149,22 @@ private:
   llvm::Expected<FollowEnd> readFile() {
     llvm::Expected<FileReader> reader = FileReader::open(m_path, m_options, m_stop, m_spool, true);
     if (!reader) return m_stop.stop_requested() ? stopped(reader.takeError()) : reader.takeError();
-    bool hasNews = true;
+    bool hasNews = true; // Since the end was last reached.
+    bool hasUnpublished = false;
     while (!m_stop.stop_requested()) {
       llvm::Expected<bool> gotBytes = reader->readBlock();
       if (!gotBytes) return m_stop.stop_requested() ? stopped(gotBytes.takeError()) : gotBytes.takeError();
       // A file that was shown as plain IR cannot grow in place.
-      if (*gotBytes && m_trace && !m_log) return FollowEnd::Replaced;
+      if (*gotBytes && m_isPlainIr) return FollowEnd::Replaced;
       hasNews |= *gotBytes;
+      hasUnpublished |= *gotBytes;
       if (*gotBytes || !reader->isAtEnd()) {
-        if (hasNews && isNewsDue()) publishSoFar(*reader);
-        hasNews &= *gotBytes || !m_trace;
+        if (isNewsDue() && std::exchange(hasUnpublished, false))
+          publishMeanwhile(reader->source().name(), reader->intake().finishedDumps(), reader->source().fractionRead());
         continue;
       }
       if (m_stop.stop_requested()) break;
-      if (hasNews || reader->isExhausted())
+      if (hasNews)
         if (llvm::Error error = publishAll(*reader)) return error;
       hasNews = false;
       if (!m_onProgress || reader->isExhausted()) return FollowEnd::Complete;
@@ -179,7 +183,7 @@ private:
       if (m_stop.stop_requested()) return FollowEnd::Stopped;
       if (llvm::Error error = addFile(file, log))
         notices.push_back({Severity::Warning, "Left out: " + llvm::toString(std::move(error))});
-      if (isNewsDue())
+      if (m_onProgress && isNewsDue())
         publish(m_path, log, notices, static_cast<double>(position) / static_cast<double>(files->size()), false);
     }
     if (log.dumps.empty() && !notices.empty())
@@ -205,6 +209,7 @@ private:
   }
 
   llvm::Error publishAll(FileReader& reader) {
+    finishPublishing();
     llvm::Expected<Intake::Contents> contents = reader.intake().contentsSoFar();
     if (!contents) return contents.takeError();
     if (!contents->log.dumps.empty()) {
@@ -213,14 +218,22 @@ private:
     }
     llvm::Expected<PlainIr> ir = reader.plainIr(contents->size);
     if (!ir) return ir.takeError();
+    m_isPlainIr = true;
     m_trace = ir->text ? traceOfText(ir->text, ir->notices)
                        : std::make_shared<MessagesTrace>(reader.source().name(), ir->notices);
     if (m_onProgress) m_onProgress({m_trace, 1, true});
     return llvm::Error::success();
   }
 
-  void publishSoFar(FileReader& reader) {
-    publish(reader.source().name(), reader.intake().finishedDumps(), {}, reader.source().fractionRead(), false);
+  /// Comparing dumps can cost as much as finding them, so it goes on beside the reading.
+  void publishMeanwhile(std::string name, ScannedLog log, double fraction) {
+    m_publishing = std::async(std::launch::async, [this, name = std::move(name), log = std::move(log), fraction] {
+      publish(name, log, {}, fraction, false);
+    });
+  }
+
+  void finishPublishing() {
+    if (m_publishing.valid()) m_publishing.get();
   }
 
   void publish(const std::string& name, const ScannedLog& log, std::vector<Notice> notices, double fraction,
@@ -232,11 +245,16 @@ private:
       if (m_log->stepCount() > 0 || caughtUp) m_trace = m_log;
     }
     // Each update goes over all steps; waiting in proportion keeps the whole reading linear.
-    m_nextNews = Clock::now() + std::max<Clock::duration>(newsInterval, 2 * (Clock::now() - start));
+    const Clock::duration pause = std::chrono::microseconds(10) * log.dumps.size();
+    m_nextNews = start + std::max<Clock::duration>(m_trace ? newsInterval : firstNewsDelay, pause);
     if (m_onProgress && !m_stop.stop_requested()) m_onProgress({m_trace, fraction, caughtUp});
   }
 
-  bool isNewsDue() const { return m_onProgress && Clock::now() >= m_nextNews; }
+  bool isNewsDue() const {
+    if (m_publishing.valid() && m_publishing.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      return false;
+    return Clock::now() >= m_nextNews;
+  }
 
   void waitForMore() const {
     std::mutex mutex;
@@ -258,7 +276,10 @@ private:
   SourceTextPtr m_input;
   std::shared_ptr<LogTrace> m_log;
   TracePtr m_trace;
-  Clock::time_point m_nextNews = Clock::now() + std::chrono::milliseconds(20);
+  Clock::time_point m_nextNews = Clock::now() + firstNewsDelay;
+  bool m_isPlainIr = false;
+  /// While it runs, only it touches m_log, m_trace and m_nextNews. Last, so that it is waited for first.
+  std::future<void> m_publishing;
 };
 
 } // namespace

@@ -31,8 +31,8 @@ enum class FollowEnd : std::uint8_t {
 };
 
 /// Reads a path and then follows it as it grows. Blocks until stopped, so give it a thread of its own. Calls
-/// `onProgress` on that thread: when the first step is known, then at most ten times a second while there is news.
-/// Whatever the outcome, the trace stays usable; text that the file no longer holds gives an error.
+/// `onProgress` from any thread, one call at a time: when the first step is known, then about ten times a second while
+/// there is news. Whatever the outcome, the trace stays usable; text that the file no longer holds gives an error.
 llvm::Expected<FollowEnd> followTrace(const std::string& path, const OpenOptions& options, std::stop_token stop,
                                       const std::function<void(const OpenProgress&)>& onProgress);
 

@@ -221,10 +221,30 @@ public:
     return unindented(takeLine(m_spelledRest));
   }
 
+  /// Moves both past lines that are equal but for indentation and that use no alias. Most are, and this loop is
+  /// several times quicker than taking them one by one.
+  static void skipEqualLines(SignificantLines& a, SignificantLines& b) {
+    if (!a.isInPlainText() || !b.isInPlainText()) return;
+    const Outline* withAliases[] = {a.m_outline->hasAliases() ? a.m_outline : nullptr,
+                                    b.m_outline->hasAliases() ? b.m_outline : nullptr};
+    while (a.m_rest.starts_with(' ')) {
+      const std::string_view left = unindented(a.m_rest);
+      const std::string_view right = unindented(b.m_rest);
+      const std::string_view line = left.substr(0, left.find('\n') + 1);
+      if (line.empty() || !right.starts_with(line)) return;
+      for (const Outline* outline : withAliases)
+        if (outline && outline->mayUseAliases(line)) return;
+      a.m_rest = left.substr(line.size());
+      b.m_rest = right.substr(line.size());
+    }
+  }
+
   /// True once after each move to another segment.
   bool takeSegmentStart() { return std::exchange(m_startsSegment, false); }
 
 private:
+  bool isInPlainText() const { return m_isMlir && m_outline && !m_inAlias && m_spelledRest.empty(); }
+
   std::span<const Composition::Segment> m_segments;
   bool m_isMlir;
   const Outline* m_outline = nullptr;
@@ -294,13 +314,14 @@ bool isSameIr(const Composition& a, const Composition& b) {
     if (x.empty() || y.empty()) return x == y;
     // Generic form numbers values across the module, and so does a printer that notes their users.
     if (!isRenumbered) isRenumbered = y.starts_with('"');
-    if (!*isRenumbered && x != y) isRenumbered = containsAny(y, {"// user", "// unused", "// id: "});
+    if (!*isRenumbered && x != y) isRenumbered = notesUsers(y);
     const bool leftMoved = left.takeSegmentStart();
     if (right.takeSegmentStart() || leftMoved) renaming = {};
     const bool isSame = a.language() != Language::Mlir ? isSameLlvmLine(x, y, renaming)
                         : *isRenumbered                ? isSameMlirLine(x, y, &renaming)
                                                        : x == y || isSameMlirLine(x, y, nullptr);
     if (!isSame) return false;
+    if (!*isRenumbered) SignificantLines::skipEqualLines(left, right);
   }
 }
 

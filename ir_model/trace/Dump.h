@@ -37,6 +37,7 @@ struct Dump {
   Coverage coverage = Coverage::Module; ///< Module for any module; whether it is the outermost shows only later.
   bool isComplete = false;              ///< False if the IR breaks off.
   bool isGeneric = false;
+  bool notesUsers = false;        ///< Has comments on the users of values, which come in no fixed order.
   std::string subject;            ///< What was printed, such as "func.func @f".
   PartKey key = PartKey::None;    ///< The same, for matching.
   std::vector<PartKey> innerKeys; ///< Of the functions and modules inside it, in order.

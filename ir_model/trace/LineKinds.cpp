@@ -43,6 +43,10 @@ bool isLlvmLabel(std::string_view line) {
   return rest.empty() || rest.starts_with(';');
 }
 
+bool notesUsers(std::string_view line) {
+  return contains(line, '/') && containsAny(line, {"// user", "// unused", "// id: ", " is used by ", " is unused"});
+}
+
 bool isDiagnostic(std::string_view line) {
   return containsAny(line, {": error: ", ": warning: ", ": remark: ", ": note: "}) ||
          startsWithAny(line, {"error: ", "warning: ", "remark: ", "note: "});

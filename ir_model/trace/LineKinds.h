@@ -13,6 +13,8 @@ std::optional<Language> languageStartedBy(std::string_view line);
 bool isAliasDefinition(std::string_view line);
 /// The label that starts a block of LLVM IR.
 bool isLlvmLabel(std::string_view line);
+/// Has one of the comments that -mlir-print-value-users adds.
+bool notesUsers(std::string_view line);
 /// An error, warning, remark or note from a compiler.
 bool isDiagnostic(std::string_view line);
 /// True if any line of the text is one that a dying compiler, or its shell, prints.

@@ -73,6 +73,7 @@ void LogScanner::feed(std::string_view lines) {
     const std::string_view line(at, lineEnd);
     if (*at == ' ' && m_state == State::MlirBody) {
       if (line.back() == '{') noteInnerPart(line);
+      if (m_line <= m_lastProbedLine) m_dump->notesUsers |= notesUsers(line);
       m_bodyEnd = m_blockOffset + (lineEnd - lines.data());
     } else if (*at != ' ' || m_state != State::StrayModule || line.back() == '=') {
       m_lineOffset = m_blockOffset + (at - lines.data());
@@ -162,13 +163,23 @@ bool LogScanner::startsMlirOp(std::string_view line) {
   dump.isComplete = !opensRegion(line);
   m_isNameless = op.isModule() && op.symbol.empty();
   m_hasNamelessModule = false;
+  m_unindentedRegions = 0;
+  m_lastProbedLine = m_line + 8;
   m_state = dump.isComplete ? State::AfterMlirBody : State::MlirBody;
   return true;
 }
 
 bool LogScanner::continuesMlirBody(std::string_view line) {
-  if (!line.starts_with('}')) return line.starts_with('^') || !tellsOfCrash(line);
+  if (!line.starts_with('}')) {
+    noteInnerPart(line);
+    m_unindentedRegions += opensRegion(line);
+    return line.starts_with('^') || !tellsOfCrash(line);
+  }
   if (opensRegion(line)) return true;
+  if (m_unindentedRegions > 0) {
+    --m_unindentedRegions;
+    return true;
+  }
   Dump& dump = *m_dump;
   dump.isComplete = true;
   m_state = State::AfterMlirBody;

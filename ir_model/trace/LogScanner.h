@@ -65,8 +65,10 @@ private:
   std::uint64_t m_bodyEnd = 0; ///< Blank lines count only once more of the body follows them.
   std::uint64_t m_hashedTo = 0;
   TextHasher m_hasher;
-  bool m_isNameless = false;        ///< The dump is of a module without a symbol, and has no key yet.
-  bool m_hasNamelessModule = false; ///< The same for a module inside it.
+  bool m_isNameless = false;          ///< The dump is of a module without a symbol, and has no key yet.
+  bool m_hasNamelessModule = false;   ///< The same for a module inside it.
+  std::uint64_t m_lastProbedLine = 0; ///< The first lines of a body show how it was printed.
+  std::uint64_t m_unindentedRegions = 0;
   bool m_followsLoopComment = false;
 
   std::uint64_t m_droppedLines = 0;

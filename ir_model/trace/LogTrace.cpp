@@ -89,7 +89,7 @@ public:
 
 private:
   using Entries = std::list<std::pair<DumpPtr, OutlinePtr>>;
-  static constexpr std::uint64_t budget = std::uint64_t{64} << 20;
+  static constexpr std::uint64_t budget = std::uint64_t{32} << 20;
 
   static std::uint64_t costOf(const Dump& dump) { return dump.size + 1024; }
 
@@ -126,15 +126,23 @@ public:
     if (m_printsOnlyChanges && planned.run.after != noIndex && !planned.after.covered.empty())
       step.changed = true;
     else if (!planned.before.covered.empty() && !planned.after.covered.empty())
-      step.changed = compare(planned.before.covered, planned.after.covered);
+      step.changed = compare(withoutUnchangedParts(planned.before.covered), planned.after.covered);
     else if (isLoopAsItWas(planned))
       step.changed = false;
     if (step.changed == false && planned.before.covered.empty()) planned.before = planned.after;
+    if (step.changed != false) m_firstUnchangedDump = std::max(m_firstUnchangedDump, planned.run.end);
     accountForUnplacedChanges(planned);
   }
 
 private:
   const Dump& dump(Piece piece) const { return *m_plan.dumps[piece.dump]; }
+
+  /// If no step has changed anything since the module was last printed, that dump alone stands for it.
+  Recipe withoutUnchangedParts(const Recipe& recipe) const {
+    const bool isAsPrinted = recipe[0].dump != noIndex && recipe[0].dump + 1 >= m_firstUnchangedDump &&
+                             m_printsOnlyResults && dump(recipe[0]).language == Language::Mlir;
+    return isAsPrinted ? Recipe{recipe[0]} : recipe;
+  }
 
   /// What a step did to a fragment, or out of sight, shows again in the next dump of the function or module.
   void accountForUnplacedChanges(PlannedStep& planned) {
@@ -181,13 +189,15 @@ private:
     const auto isOneDump = [&](const Recipe& recipe) {
       return recipe.size() == 1 && recipe[0].only == PartKey::None && !dump(recipe[0]).text;
     };
-    // LLVM numbers a function's metadata by who prints it, and MLIR's comments on users come in no fixed order.
+    // LLVM numbers a function's metadata differently from one printer to the next.
     const bool mayBeRenumbered = result.language == Language::LlvmIr && result.coverage != Coverage::Module;
-    if (isOneDump(before) && isOneDump(after) && !mayBeRenumbered && dump(before[0]).size != result.size) return true;
+    if (isOneDump(before) && isOneDump(after) && !mayBeRenumbered && !result.notesUsers) return true;
 
     const auto [entry, isNew] = m_trace.m_comparisons.try_emplace(fingerprints);
     if (isNew) entry->second = compareByReading(before, after);
-    return entry->second;
+    // Without a later dump of the module, only the functions of the result are known.
+    const bool lacksModule = after.size() > 1 && after[0].dump == before[0].dump && before[0].only == PartKey::None;
+    return entry->second == false && lacksModule ? std::nullopt : entry->second;
   }
 
   std::optional<bool> compareByReading(const Recipe& before, const Recipe& after) {
@@ -196,14 +206,7 @@ private:
       return recipe[0].dump != noIndex && !dump(recipe[0]).text &&
              (recipe.size() == 1 || dump(recipe[0]).language == Language::Mlir);
     };
-    if (isExact(before) && isExact(after)) {
-      const std::optional<bool> different = differ(before, after);
-      // Without a later dump of the module, only the functions of the result are known.
-      return different == false && after.size() > 1 && after[0].dump == before[0].dump &&
-                     before[0].only == PartKey::None
-                 ? std::nullopt
-                 : different;
-    }
+    if (isExact(before) && isExact(after)) return differ(before, after);
     const bool isBeforeComposed = before.size() > 1;
     const Recipe& composed = isBeforeComposed ? before : after;
     const Piece whole = (isBeforeComposed ? after : before).front();
@@ -227,6 +230,9 @@ private:
   LogTrace& m_trace;
   StepPlan& m_plan;
   bool m_printsOnlyChanges;
+  bool m_printsOnlyResults =
+      std::ranges::all_of(m_plan.steps, [](const PlannedStep& planned) { return planned.run.before == noIndex; });
+  LogIndex m_firstUnchangedDump = 0;
   llvm::StringSet<> m_staleFunctions;
 };
 

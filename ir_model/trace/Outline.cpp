@@ -58,8 +58,6 @@ OpLine readOpLine(std::string_view line) {
   return op;
 }
 
-bool opensRegion(std::string_view line) { return llvm::StringRef(line).rtrim().ends_with("{"); }
-
 std::string_view symbolAttribute(std::string_view line) {
   constexpr std::string_view key = "sym_name = \"";
   const std::size_t at = line.find(key);
@@ -77,10 +75,12 @@ public:
       const std::string_view line = takeLine(rest);
       const std::string_view content = unindented(line);
       if (content.empty() || content.starts_with("//")) continue;
+      const bool isInsideOpenPart = !m_open.empty() && line.size() - content.size() > innermost().indent;
       if (m_lastAlias && line.starts_with(' '))
         m_lastAlias->value = {m_lastAlias->value.begin(), line.end()};
-      else if (!line.starts_with(" at "))
+      else if (!(isInsideOpenPart && content.front() == '%') && !line.starts_with(" at "))
         visit(line, content);
+      trackBraces(content, line.size() - content.size());
       m_contentEnd = m_source.bytes().size() - rest.size();
     }
     while (!m_open.empty()) close();
@@ -90,6 +90,7 @@ private:
   struct OpenPart {
     std::uint32_t index = 0;
     std::string_view name;
+    std::size_t bracesAround = 0;
   };
 
   Part& innermost() { return m_index.parts[m_open.back().index]; }
@@ -98,7 +99,11 @@ private:
     const auto indent = static_cast<std::uint32_t>(line.size() - content.size());
     const char first = content.front();
     const bool continuesOp = first == '}' || first == '^' || first == ')' || first == '-' || content == "{";
-    while (!m_open.empty() && innermost().indent + (continuesOp ? 0 : 1) > indent) close();
+    // Text that was written by hand, or that lost its indentation, has bodies in line with their ops.
+    const auto goesOn = [&] { return continuesOp || m_braces.size() > m_open.back().bracesAround; };
+    while (!m_open.empty() && innermost().indent + (goesOn() ? 0 : 1) > indent) close();
+    if (first == '}')
+      while (!m_open.empty() && innermost().indent == indent && m_braces.size() <= m_open.back().bracesAround) close();
 
     m_lastAlias = nullptr;
     if (first == '%') return;
@@ -114,6 +119,14 @@ private:
     }
   }
 
+  void trackBraces(std::string_view content, std::size_t indent) {
+    if (content.front() == '}') {
+      while (!m_braces.empty() && m_braces.back() > indent) m_braces.pop_back();
+      if (!m_braces.empty() && m_braces.back() == indent) m_braces.pop_back();
+    }
+    if (opensRegion(content)) m_braces.push_back(indent);
+  }
+
   void open(std::string_view line, std::string_view content, std::uint32_t indent) {
     const OpLine op = readOpLine(content);
     const bool hasRegion = opensRegion(content);
@@ -122,7 +135,7 @@ private:
       for (const OpenPart& around : m_open)
         if (Part& part = m_index.parts[around.index]; part.isModule && part.key == PartKey::None)
           part.key = namelessModuleKey(op.symbol);
-    m_open.push_back({static_cast<std::uint32_t>(m_index.parts.size()), op.name});
+    m_open.push_back({static_cast<std::uint32_t>(m_index.parts.size()), op.name, m_braces.size()});
     m_index.parts.push_back({.key = op.symbol.empty() ? PartKey::None : partKey(op.name, op.symbol),
                              .lines = m_source.rangeOf(line),
                              .indent = indent,
@@ -138,6 +151,7 @@ private:
   const SourceText& m_source;
   Index& m_index;
   std::vector<OpenPart> m_open;
+  std::vector<std::size_t> m_braces; ///< The indentation of each line whose last brace is still open.
   Alias* m_lastAlias = nullptr;
   std::uint32_t m_contentEnd = 0;
 };
@@ -159,14 +173,14 @@ void Outline::indexLlvm() const {
   }
 }
 
-const Outline::Index& Outline::index() const {
-  std::call_once(m_indexed, [this] {
+void Outline::buildIndex() const {
+  std::call_once(m_indexing, [this] {
     if (m_source->language() == Language::Mlir) MlirIndexer(*m_source, m_index).run();
     if (m_source->language() == Language::LlvmIr) indexLlvm();
     for (const auto [position, part] : llvm::enumerate(m_index.parts))
       if (part.key != PartKey::None && !(position == 0 && part.isModule)) m_index.byKey.emplace(part.key, position);
+    m_isIndexed.store(true, std::memory_order_release);
   });
-  return m_index;
 }
 
 const Outline::Part* Outline::find(PartKey key) const {
@@ -175,7 +189,7 @@ const Outline::Part* Outline::find(PartKey key) const {
 }
 
 bool Outline::mayUseAliases(std::string_view text) const {
-  return !index().aliases.empty() && (contains(text, '#') || (m_index.hasTypeAliases && contains(text, '!')));
+  return hasAliases() && (contains(text, '#') || (m_index.hasTypeAliases && contains(text, '!')));
 }
 
 void Outline::spellOut(std::string_view text, std::string& out) const {

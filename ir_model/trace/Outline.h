@@ -4,9 +4,10 @@
 
 #include <llvm/ADT/StringMap.h>
 
+#include <atomic>
 #include <unordered_map>
 
-// The functions and modules in printed IR, found from indentation alone. That is many times faster than reading the
+// The functions and modules in printed IR, found from its layout alone. That is many times faster than reading the
 // IR, and enough to cut a function out of a module or to put one in.
 namespace irscope {
 
@@ -30,7 +31,10 @@ struct OpLine {
 
 /// `line` is not indented.
 OpLine readOpLine(std::string_view line);
-bool opensRegion(std::string_view line);
+inline bool opensRegion(std::string_view line) {
+  while (line.ends_with(' ')) line.remove_suffix(1);
+  return line.ends_with('{');
+}
 /// The value of `sym_name` in a line of generic form.
 std::string_view symbolAttribute(std::string_view line);
 /// The name in a `define` or `declare` line.
@@ -55,6 +59,7 @@ public:
   /// The first with that key, other than the outermost module; null if there is none.
   const Part* find(PartKey key) const;
 
+  bool hasAliases() const { return !index().aliases.empty(); }
   /// False if spellOut() would leave the text as it is.
   bool mayUseAliases(std::string_view text) const;
   /// Appends the text as the printer writes it for a function alone, with this outline's aliases spelled out.
@@ -74,13 +79,18 @@ private:
   };
   class MlirIndexer;
 
-  const Index& index() const;
+  const Index& index() const {
+    if (!m_isIndexed.load(std::memory_order_acquire)) buildIndex();
+    return m_index;
+  }
+  void buildIndex() const;
   void indexLlvm() const;
   void spellOut(std::string_view text, std::string& out, unsigned depth) const;
   std::string_view spellingOf(std::string_view name, unsigned depth) const;
 
   SourceTextPtr m_source;
-  mutable std::once_flag m_indexed;
+  mutable std::once_flag m_indexing;
+  mutable std::atomic<bool> m_isIndexed = false; ///< Cheaper to test for each line than the flag above.
   mutable Index m_index;
   mutable std::mutex m_spelling;
   mutable std::size_t m_spelledBytes = 0;

@@ -30,6 +30,12 @@ QString resultOf(const Step& step) {
 
 QString stepTitle(const Step& step) { return toQString(step.argument.empty() ? step.pass : step.argument); }
 
+QString innerScopeOf(const Step& step) {
+  const QString scope = toQString(step.scope);
+  if (step.coverage == Coverage::Module && (scope.startsWith("builtin.module") || scope.startsWith("module"))) return {};
+  return scope.startsWith("loop") ? scope : scope.mid(std::max<qsizetype>(scope.indexOf('@'), 0));
+}
+
 void StepsModel::setTrace(TracePtr trace) {
   beginResetModel();
   m_trace = std::move(trace);
@@ -54,7 +60,7 @@ void StepsModel::keep(StepId step) {
 }
 
 std::vector<StepId> StepsModel::listRows() {
-  m_hasTimes = false;
+  m_hasTimes = m_hasInnerScopes = false;
   m_changedCount = m_failedCount = 0;
   if (!m_trace) return {};
   const std::string filterText = m_filter.words.toStdString();
@@ -66,6 +72,7 @@ std::vector<StepId> StepsModel::listRows() {
     const auto id = idAt<StepId>(index);
     const Step step = m_trace->step(id);
     m_hasTimes |= step.seconds.has_value();
+    m_hasInnerScopes = m_hasInnerScopes || (step.line > 0 && !innerScopeOf(step).isEmpty());
     m_changedCount += step.changed == true;
     m_failedCount += step.failed;
     const auto occurs = [&](llvm::StringRef word) {
@@ -111,7 +118,10 @@ int StepsModel::rowOf(StepId step) const {
 
 bool StepsModel::lacksOpCountChange(int row) const {
   const StepId id = m_rows[row];
-  return id != StepId::Input && !m_opCountChanges.contains(id) && m_trace->step(id).changed == true;
+  if (id == StepId::Input || m_opCountChanges.contains(id)) return false;
+  // In a live run, the text of a step inside a pass costs a replay of that pass.
+  const Step step = m_trace->step(id);
+  return step.changed == true && (step.depth == 0 || m_trace->coveredFingerprint(id, Side::After));
 }
 
 std::optional<std::int64_t> StepsModel::opCountChangeAt(int row) const {

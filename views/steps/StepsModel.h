@@ -15,6 +15,8 @@ struct StepFilter {
 
 /// The name under which lists show a step: its argument, which is what users type, or else its pass.
 QString stepTitle(const Step& step);
+/// "@f" for a step on "func.func @f"; empty for one on the whole module.
+QString innerScopeOf(const Step& step);
 
 /// The input and those steps of a trace that pass a filter. Rows hold only ids; the rest is fetched when painted.
 class StepsModel : public QAbstractTableModel {
@@ -42,6 +44,7 @@ public:
   /// Empty until it is known.
   std::optional<std::int64_t> opCountChangeAt(int row) const;
   bool hasTimes() const { return m_hasTimes; }
+  bool hasInnerScopes() const { return m_hasInnerScopes; }
   std::uint32_t changedCount() const { return m_changedCount; }
   std::uint32_t failedCount() const { return m_failedCount; }
 
@@ -61,6 +64,7 @@ private:
   std::vector<StepId> m_rows;
   std::unordered_map<StepId, std::optional<std::int64_t>> m_opCountChanges;
   bool m_hasTimes = false;
+  bool m_hasInnerScopes = false;
   std::uint32_t m_changedCount = 0;
   std::uint32_t m_failedCount = 0;
 };

@@ -9,7 +9,7 @@
 namespace irscope {
 namespace {
 
-constexpr int cellMargin = 4;
+constexpr int cellMargin = 3;
 constexpr int markWidth = 14;
 constexpr int indentPerLevel = 12;
 
@@ -37,61 +37,60 @@ void paintMark(QPainter& painter, QPointF centre, const Step& step, const Theme&
   }
 }
 
-/// "@f" for "func.func @f"; nothing for the module, which is what most passes run on.
-QString shortScope(const Step& step) {
-  const QString scope = toQString(step.scope);
-  if (scope.startsWith("builtin.module") && step.coverage == Coverage::Module) return {};
-  if (scope == "module") return {};
-  return scope.startsWith("loop") ? scope : scope.mid(std::max<qsizetype>(scope.indexOf('@'), 0));
-}
-
 class StepDelegate : public QStyledItemDelegate {
 public:
   StepDelegate(const StepsModel& model, QObject* parent) : QStyledItemDelegate(parent), m_model(model) {}
 
   void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
     const Theme& theme = Theme::of(option.palette);
-    const StepId id = m_model.stepAt(index.row());
-    const Step step = id == StepId::Input ? Step{} : m_model.trace()->step(id);
     painter->save();
     painter->setRenderHint(QPainter::Antialiasing);
     painter->setFont(option.font);
     if (option.state & QStyle::State_Selected) painter->fillRect(option.rect, theme.selectionFill);
-    const QRect area = option.rect.adjusted(cellMargin, 0, -cellMargin, 0);
+    QRect line = option.rect.adjusted(cellMargin, 2, -cellMargin, -2);
+    const bool hasTwoLines = line.height() >= 2 * option.fontMetrics.height();
+    if (hasTwoLines && m_model.stepAt(index.row()) != StepId::Input) line.setHeight(option.fontMetrics.height());
     if (index.column() == StepsModel::Pass) {
-      paintPass(*painter, area, index.data().toString(), id == StepId::Input ? nullptr : &step, theme);
+      paintPass(*painter, line, index, hasTwoLines, theme);
     } else {
       const bool isCount = index.column() == StepsModel::Ops && m_model.opCountChangeAt(index.row()).value_or(0) != 0;
       painter->setPen(isCount ? theme.text : theme.faintText);
-      painter->drawText(area, Qt::AlignRight | Qt::AlignVCenter, index.data().toString());
+      painter->drawText(line, Qt::AlignRight | Qt::AlignVCenter, index.data().toString());
     }
     painter->restore();
   }
 
 private:
-  static void paintPass(QPainter& painter, QRect area, const QString& title, const Step* step, const Theme& theme) {
+  void paintPass(QPainter& painter, QRect line, const QModelIndex& index, bool hasTwoLines, const Theme& theme) const {
     const QFontMetrics metrics = painter.fontMetrics();
-    const auto write = [&](const QString& text, const QColor& colour, Qt::TextElideMode elision, int width) {
-      const QString shown = metrics.elidedText(text, elision, width);
+    const auto write = [&](const QString& text, const QColor& colour, int width) {
+      const QString shown = metrics.elidedText(text, Qt::ElideMiddle, width);
       painter.setPen(colour);
-      painter.drawText(area, Qt::AlignLeft | Qt::AlignVCenter | Qt::TextSingleLine, shown);
-      area.setLeft(area.left() + metrics.horizontalAdvance(shown + ' '));
+      painter.drawText(line, Qt::AlignLeft | Qt::AlignVCenter | Qt::TextSingleLine, shown);
+      return metrics.horizontalAdvance(shown + ' ');
     };
-    if (step) {
-      area.setLeft(area.left() + indentPerLevel * static_cast<int>(std::min(step->depth, 6U)));
-      paintMark(painter, QPointF(area.left() + 4, area.center().y() + 1), *step, theme);
-    }
-    area.setLeft(area.left() + markWidth);
-    if (!step) return write(title, theme.text, Qt::ElideRight, area.width());
+    const StepId id = m_model.stepAt(index.row());
+    const Step step = id == StepId::Input ? Step{} : m_model.trace()->step(id);
+    line.setLeft(line.left() + indentPerLevel * static_cast<int>(std::min(step.depth, 6U)));
+    if (id != StepId::Input) paintMark(painter, QPointF(line.left() + 4, line.center().y() + 1), step, theme);
+    line.setLeft(line.left() + markWidth);
 
-    const QString scope = shortScope(*step);
-    const int forScope = scope.isEmpty() ? 0 : std::min(metrics.horizontalAdvance(' ' + scope), area.width() / 3);
-    write(title,
-          step->failed             ? theme.error
-          : step->changed == false ? theme.faintText
-                                   : theme.text,
-          Qt::ElideMiddle, area.width() - forScope);
-    write(scope, theme.faintText, Qt::ElideRight, area.width());
+    const QString scope = innerScopeOf(step);
+    const int forScope = hasTwoLines || scope.isEmpty() ? 0 : std::min(metrics.horizontalAdvance(' ' + scope), line.width() / 3);
+    const QColor colour = step.failed ? theme.error : step.changed == false ? theme.faintText : theme.text;
+    const int titleWidth = write(index.data().toString(), colour, line.width() - forScope);
+    if (!hasTwoLines) {
+      line.setLeft(line.left() + titleWidth);
+      write(scope, theme.faintText, line.width());
+    } else if (id != StepId::Input) {
+      line.translate(0, line.height());
+      QFont small = painter.font();
+      small.setPointSizeF(small.pointSizeF() * 0.9);
+      painter.setFont(small);
+      const QString time = index.siblingAtColumn(StepsModel::Time).data().toString();
+      write(scope.isEmpty() ? "module" : scope, theme.faintText, line.width() - metrics.horizontalAdvance(time));
+      painter.drawText(line, Qt::AlignRight | Qt::AlignVCenter, time);
+    }
   }
 
   const StepsModel& m_model;
@@ -102,8 +101,7 @@ private:
 StepsPane::StepsPane(QWidget* parent)
     : QWidget(parent), m_model(new StepsModel(this)), m_words(new QLineEdit),
       m_hideUnchanged(new QCheckBox("Hide no-ops")), m_list(new QTableView), m_summary(new QLabel),
-      m_chooseInput(new QPushButton("Choose the Input File…")), m_messages(new QPlainTextEdit),
-      m_countSoon(new QTimer(this)) {
+      m_chooseInput(new QPushButton("Choose the Input File…")), m_countSoon(new QTimer(this)) {
   m_words->setObjectName("steps-filter");
   m_words->setAccessibleName("Filter steps");
   m_words->setPlaceholderText("Pass or function");
@@ -116,11 +114,6 @@ StepsPane::StepsPane(QWidget* parent)
   m_summary->setMargin(cellMargin);
   m_chooseInput->setToolTip(
       "The log starts after its first pass. The file that the run started from supplies the IR before it.");
-  m_messages->setObjectName("steps-messages");
-  m_messages->setAccessibleName("Messages of the current step");
-  m_messages->setReadOnly(true);
-  m_messages->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
-  m_messages->setTabChangesFocus(true);
   m_countSoon->setSingleShot(true);
   buildList();
 
@@ -129,16 +122,11 @@ StepsPane::StepsPane(QWidget* parent)
   filters->setSpacing(6);
   filters->addWidget(m_words, 1);
   filters->addWidget(m_hideUnchanged);
-  auto* splitter = new QSplitter(Qt::Vertical);
-  splitter->addWidget(m_list);
-  splitter->addWidget(m_messages);
-  splitter->setChildrenCollapsible(false);
-  splitter->setSizes({300, 120});
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addLayout(filters);
-  layout->addWidget(splitter, 1);
+  layout->addWidget(m_list, 1);
   layout->addWidget(m_summary);
   layout->addWidget(m_chooseInput);
   setFocusProxy(m_list);
@@ -160,11 +148,11 @@ void StepsPane::buildList() {
   m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   m_list->verticalHeader()->hide();
   m_list->verticalHeader()->setMinimumSectionSize(1);
-  m_list->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 5);
   QHeaderView* header = m_list->horizontalHeader();
   header->setHighlightSections(false);
   header->setSectionsClickable(false);
   header->setMinimumSectionSize(1);
+  header->setDefaultSectionSize(1);
   header->setSectionResizeMode(QHeaderView::Fixed);
   header->setSectionResizeMode(StepsModel::Pass, QHeaderView::Stretch);
 }
@@ -181,7 +169,10 @@ void StepsPane::connectWidgets() {
   connect(m_list, &QTableView::activated, this,
           [this](const QModelIndex& index) { Q_EMIT stepRequested(m_model->stepAt(index.row())); });
   connect(m_countSoon, &QTimer::timeout, this, &StepsPane::countVisibleRows);
-  connect(m_list->verticalScrollBar(), &QScrollBar::valueChanged, m_countSoon, [this] { m_countSoon->start(50); });
+  connect(m_list->verticalScrollBar(), &QScrollBar::valueChanged, m_countSoon, [this] {
+    fitColumns();
+    m_countSoon->start(50);
+  });
   connect(m_list->verticalScrollBar(), &QScrollBar::rangeChanged, m_countSoon, [this] { m_countSoon->start(50); });
 }
 
@@ -190,6 +181,7 @@ void StepsPane::setTrace(TracePtr trace) {
   m_opCounts = trace ? std::make_shared<OpCountChanges>(trace) : nullptr;
   m_current = StepId::Input;
   m_model->setTrace(std::move(trace));
+  for (const int column : {StepsModel::Number, StepsModel::Ops, StepsModel::Time}) m_list->setColumnWidth(column, 1);
   selectCurrent();
   showState();
 }
@@ -246,43 +238,60 @@ QString StepsPane::summary() const {
     text = locale.toString(listed) + " of " + text;
   text += ", " + locale.toString(m_model->changedCount()) + " with changes";
   if (m_model->failedCount() > 0) text += ", " + locale.toString(m_model->failedCount()) + " failed";
+  if (m_current == StepId::Input || indexOf(m_current) > count) return text;
+  if (const Step step = m_model->trace()->step(m_current); step.sincePreviousDump && step.changed != false)
+    text += QString("\nStep %1 shows what changed since the previous dump.").arg(indexOf(m_current));
   return text;
+}
+
+/// The figures take only the room that they have needed so far, and leave the rest to the names of passes.
+void StepsPane::fitColumns() {
+  const auto [first, last] = visibleRows();
+  for (const int column : {StepsModel::Number, StepsModel::Ops, StepsModel::Time}) {
+    int width =
+        fontMetrics().horizontalAdvance(m_model->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString()) + 4;
+    for (int row = first; row <= last; ++row)
+      width = std::max(width, fontMetrics().horizontalAdvance(m_model->index(row, column).data().toString()));
+    if (width + 2 * cellMargin > m_list->columnWidth(column)) m_list->setColumnWidth(column, width + 2 * cellMargin);
+  }
+}
+
+std::pair<int, int> StepsPane::visibleRows() const {
+  const int last = m_list->rowAt(m_list->viewport()->height() - 1);
+  return {std::max(m_list->rowAt(0), 0), last < 0 ? m_model->rowCount() - 1 : last};
 }
 
 void StepsPane::showState() {
   const TracePtr& trace = m_model->trace();
-  const std::uint32_t count = trace ? trace->stepCount() : 0;
-  const auto fit = [&](int column, const QString& widest) {
-    m_list->setColumnWidth(column, fontMetrics().horizontalAdvance(widest) + 2 * cellMargin + 2);
-  };
-  fit(StepsModel::Number, QString(std::max<qsizetype>(QString::number(count).size(), 2), '8'));
-  fit(StepsModel::Ops, "+88,888");
-  m_list->setColumnHidden(StepsModel::Time, !m_model->hasTimes());
-  fit(StepsModel::Time, "Σ 8.8 ms");
   m_summary->setText(summary());
-
   const StepId first = idAt<StepId>(1);
-  m_chooseInput->setVisible(count > 0 && indexOf(m_current) <= 1 && trace->step(first).line > 0 &&
+  m_chooseInput->setVisible(trace && trace->stepCount() > 0 && m_current <= first && trace->step(first).line > 0 &&
                             !trace->coveredFingerprint(first, Side::Before));
-
-  const Step step = m_current != StepId::Input && indexOf(m_current) <= count ? trace->step(m_current) : Step{};
-  QString messages = toQString(step.messages).trimmed();
-  if (step.sincePreviousDump && step.changed != false)
-    messages =
-        ("Shows what changed since the previous dump. The log does not tell how much of that was this pass.\n\n" +
-         messages)
-            .trimmed();
-  if (messages != m_messages->toPlainText()) m_messages->setPlainText(messages);
-  m_messages->setVisible(!messages.isEmpty());
+  arrangeRows();
   if (!m_countSoon->isActive()) m_countSoon->start(50);
 }
 
+/// In a narrow pane a pass, its function and its time do not fit on one line.
+void StepsPane::arrangeRows() {
+  const int roomForOneLine = fontMetrics().averageCharWidth() * (m_model->hasTimes() ? 64 : 54);
+  const bool hasTwoLines = m_model->hasInnerScopes() && width() < roomForOneLine;
+  const int height = fontMetrics().height() * (hasTwoLines ? 2 : 1) + 4;
+  m_list->setColumnHidden(StepsModel::Time, hasTwoLines || !m_model->hasTimes());
+  if (m_list->verticalHeader()->defaultSectionSize() != height) {
+    m_list->verticalHeader()->setDefaultSectionSize(height);
+    m_list->scrollTo(m_list->currentIndex());
+  }
+  fitColumns();
+}
+
+void StepsPane::resizeEvent(QResizeEvent*) { arrangeRows(); }
+
 /// One step at a time, so that counting never takes more than one thread from the panes that the user waits for.
 void StepsPane::countVisibleRows() {
-  if (m_counting.isRunning() || m_model->rowCount() == 0) return;
-  const int lastVisible = m_list->rowAt(m_list->viewport()->height() - 1);
-  const int last = lastVisible < 0 ? m_model->rowCount() - 1 : lastVisible;
-  for (int row = std::max(m_list->rowAt(0), 0); row <= last; ++row) {
+  fitColumns();
+  if (m_counting.isRunning()) return;
+  const auto [first, last] = visibleRows();
+  for (int row = first; row <= last; ++row) {
     if (!m_model->lacksOpCountChange(row)) continue;
     const StepId step = m_model->stepAt(row);
     m_counting.start([counts = m_opCounts, step](const std::stop_token&) { return counts->of(step); },

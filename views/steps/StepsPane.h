@@ -8,7 +8,6 @@
 class QCheckBox;
 class QLabel;
 class QLineEdit;
-class QPlainTextEdit;
 class QPushButton;
 class QTableView;
 class QTimer;
@@ -17,7 +16,7 @@ namespace irscope {
 
 class OpCountChanges;
 
-/// The list of steps, with a filter above it and the current step's messages below.
+/// The list of steps, with a filter above it and a summary below.
 class StepsPane : public QWidget {
   Q_OBJECT
 
@@ -40,12 +39,18 @@ Q_SIGNALS:
   /// The user wants to name the file that the logged run started from.
   void inputFileRequested();
 
+protected:
+  void resizeEvent(QResizeEvent* event) override;
+
 private:
   void buildList();
   void connectWidgets();
   void applyFilter();
   void selectCurrent();
   void showState();
+  void arrangeRows();
+  void fitColumns();
+  std::pair<int, int> visibleRows() const;
   QString summary() const;
   void countVisibleRows();
 
@@ -55,7 +60,6 @@ private:
   QTableView* m_list;
   QLabel* m_summary;
   QPushButton* m_chooseInput;
-  QPlainTextEdit* m_messages;
   QTimer* m_countSoon;
 
   StepId m_current = StepId::Input;

@@ -131,6 +131,10 @@ private:
   void catchUp() {
     const TracePtr trace = m_session.trace();
     if (!trace || !m_pane->isVisible()) return;
+    if (trace != m_session.lastingTrace()) {
+      m_pane->setMessage("Step out of the pass to search all steps.");
+      return m_pane->chart().setMessage("Step out of the pass to see op counts across the steps.");
+    }
     if (m_pattern && !m_search.isRunning() && std::exchange(m_isSearchStale, false))
       m_search.start<Matches>(
           [trace, pattern = *m_pattern](const std::stop_token& stop, const CountProgress& progress) {
