@@ -37,12 +37,13 @@ public:
 
   llvm::Error start() { return count(StepId::Input, Side::After).moveInto(m_total); }
 
-  /// Steps must come in order. Both sides are empty for one that changed nothing.
+  /// Steps must come in order. Both sides may be empty for one that changed nothing.
   llvm::Expected<Sides> advance(StepId id, const Step& step) {
     // Entering or leaving a pass moves to another moment than the end of the previous step.
     if (std::exchange(m_depth, step.depth) != step.depth) m_total.reset();
     const bool isFragment = step.coverage == Coverage::Fragment;
-    if (step.changed == false && (m_total || isFragment)) return Sides{};
+    // An inner pass that changed nothing may still show what the pass around it has done.
+    if (step.changed == false && (isFragment || (m_total && step.depth == 0))) return Sides{};
 
     Sides covered;
     if (llvm::Error error = count(id, Side::Before).moveInto(covered.before)) return error;
@@ -137,7 +138,7 @@ llvm::Expected<Matches> findThroughTrace(const Trace& trace, const Pattern& patt
   if (matches.atEnd > 0) matches.changes.push_back({StepId::Input, std::nullopt, *matches.atEnd});
   const auto visit = [&](StepId id, const Tally::Sides& sides) {
     if (tally.total()) matches.atEnd = tally.total()->front();
-    if (!sides.after) return;
+    if (!sides.after || trace.step(id).changed == false) return;
     CountChange change{.step = id, .after = static_cast<std::uint64_t>(sides.after->front())};
     if (sides.before) change.before = sides.before->front();
     if (change.before.value_or(0) != change.after) matches.changes.push_back(change);

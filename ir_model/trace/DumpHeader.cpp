@@ -73,7 +73,9 @@ DumpHeader parseDashed(StringRef text) {
   DumpHeader header{.kind = *side};
   takeMlirScope(text, header);
   if (const auto [name, pipeline] = text.split(": "); !pipeline.empty()) {
-    header.argument = pipeline.split('{').first;
+    const auto [argument, options] = pipeline.split('{');
+    header.argument = argument;
+    header.options = options.drop_back(options.ends_with("}")).str();
     text = name;
   } else if (!text.consume_back(":")) {
     takeArgument(text, header);

@@ -23,6 +23,7 @@ struct DumpHeader {
   bool failed = false;
   std::string pass; ///< For NoPass, a label.
   std::string argument;
+  std::optional<std::string> options;
   std::string scope;    ///< "func.func @f", "@f", "loop %l in @f"; empty if the header does not say.
   std::string function; ///< In LLVM's logs, the function that the scope is or lies in.
 };

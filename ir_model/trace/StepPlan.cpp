@@ -89,6 +89,7 @@ private:
                         .function = header.function};
     Step& step = planned.step;
     if (step.scope.empty() && subject != noIndex) step.scope = dump(subject).subject;
+    step.options = header.options;
     step.line = first.headerLine;
     step.depth = run.depth;
     step.failed = run.after != noIndex && dump(run.after).header.failed;

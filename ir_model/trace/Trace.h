@@ -29,7 +29,8 @@ struct Step {
   std::string messages;              ///< Diagnostics, statistics and stack traces, as printed.
   std::uint32_t secondsSharedBy = 1; ///< Above 1 if `seconds` is the sum over that many steps.
   Coverage coverage = Coverage::Module;
-  std::uint64_t line = 0; ///< Of the step's header in the log; 0 if there is none.
+  std::uint64_t line = 0;             ///< Of the step's header in the log; 0 if there is none.
+  std::optional<std::string> options; ///< What the braces after the argument hold; empty when unknown.
 };
 
 /// Something the user should know about a trace that belongs to none of its steps.

@@ -32,7 +32,8 @@ QString stepTitle(const Step& step) { return toQString(step.argument.empty() ? s
 
 QString innerScopeOf(const Step& step) {
   const QString scope = toQString(step.scope);
-  if (step.coverage == Coverage::Module && (scope.startsWith("builtin.module") || scope.startsWith("module"))) return {};
+  if (step.coverage == Coverage::Module && (scope.startsWith("builtin.module") || scope.startsWith("module")))
+    return {};
   return scope.startsWith("loop") ? scope : scope.mid(std::max<qsizetype>(scope.indexOf('@'), 0));
 }
 

@@ -68,6 +68,13 @@ TEST_CASE("Headers of every release are understood", "[logs]") {
                 : "none") == expected);
 }
 
+TEST_CASE("Only the newest headers give a pass's options", "[logs]") {
+  const TracePtr trace =
+      traceOfLog(dump("After A: a{b={c=1} d=2}", module("x.a", "x.a")) + dump("After A (a)", module("x.a", "x.a")));
+  CHECK(trace->step(StepId{1}).options == "b={c=1} d=2");
+  CHECK(!trace->step(StepId{2}).options);
+}
+
 TEST_CASE("A function's dump is put into the module, whatever the threads did", "[logs]") {
   const TracePtr trace =
       traceOfLog(dump("After M (m)", module("x.a", "x.a")) + dump("After P (p)", function("g", "x.b")) +

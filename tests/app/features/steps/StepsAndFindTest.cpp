@@ -13,7 +13,7 @@ namespace irscope::test {
 namespace {
 
 std::string dump(const std::string& pass, const std::string& function, const std::string& ops) {
-  return header("After Pass (" + pass + ")") + "func.func @" + function + "() {\n" + ops + "}\n\n";
+  return header("After " + pass) + "func.func @" + function + "() {\n" + ops + "}\n\n";
 }
 
 const std::string oneOp = "  x.a\n";
@@ -91,7 +91,8 @@ TEST_CASE("Opening and scrolling large logs", "[.][benchmark][steps]") {
   qint64 lastTick = clock.elapsed();
   qint64 longestStall = 0;
   QTimer ticker;
-  ticker.callOnTimeout([&] { longestStall = std::max(longestStall, clock.elapsed() - std::exchange(lastTick, clock.elapsed())); });
+  ticker.callOnTimeout(
+      [&] { longestStall = std::max(longestStall, clock.elapsed() - std::exchange(lastTick, clock.elapsed())); });
   ticker.start(1);
   const std::string path = qEnvironmentVariable("IRSCOPE_BENCH_LOGS").toStdString() + "/" + name + ".log";
   driver.open(path);
@@ -108,8 +109,11 @@ TEST_CASE("Opening and scrolling large logs", "[.][benchmark][steps]") {
   }
   const double perFrame = static_cast<double>(clock.restart()) / frames;
   QTest::keyClick(&driver.find<QLineEdit>("steps-filter"), 'z');
-  std::cout << llvm::formatv("{0,-12} {1,6} steps: first text {2} ms, longest stall {3} ms, list frame {4:f1} ms, filter {5} ms\n", name,
-                             driver.session().trace()->stepCount(), firstText, longestStall, perFrame, clock.elapsed()).str();
+  std::cout
+      << llvm::formatv(
+             "{0,-12} {1,6} steps: first text {2} ms, longest stall {3} ms, list frame {4:f1} ms, filter {5} ms\n",
+             name, driver.session().trace()->stepCount(), firstText, longestStall, perFrame, clock.elapsed())
+             .str();
 }
 
 } // namespace irscope::test
