@@ -120,6 +120,7 @@ void Canvas::setScale(QSizeF scale, QPointF scenePoint, QPointF atPixel) {
     m_origin = {std::max(m_origin.x(), bounds.left()), std::max(m_origin.y(), bounds.top())};
   m_atHome = false;
   update();
+  Q_EMIT moved();
 }
 
 void Canvas::goHome() {

@@ -51,6 +51,8 @@ Q_SIGNALS:
   /// A double click, or Enter on the selection.
   void activated(const irscope::Pick& pick);
   void menuRequested(const irscope::Pick& pick, QPoint globalPosition);
+  /// The view has been panned or zoomed, by the user or otherwise.
+  void moved();
   /// The scene point under the pointer, or none once it has left.
   void hovered(std::optional<QPointF> scenePoint);
 

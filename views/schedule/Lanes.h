@@ -27,6 +27,10 @@ protected:
   double laneTop(std::size_t lane) const { return m_lanesTop + static_cast<double>(lane) * laneHeight; }
   double liveTop() const { return laneTop(m_index.lanes.size()); }
   bool showsLiveBarriers() const { return m_schedule.stage == npu::Stage::Tasks && !m_schedule.barriers.empty(); }
+  /// How many barriers open in the time of one task, up to a point.
+  double crowding() const {
+    return std::min(static_cast<double>(m_schedule.barriers.size()) * m_index.unit / m_index.length, 2.5);
+  }
   /// The cell of a task or barrier in the scene. What is drawn leaves a margin in it.
   QRectF cellOf(npu::TaskId task) const;
   QRectF cellOf(npu::BarrierId barrier) const;

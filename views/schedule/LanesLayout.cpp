@@ -40,7 +40,7 @@ double LanesLayout::leastRowScale(double scaleX) const { return std::clamp(scale
 QSizeF LanesLayout::naturalSize(const QRectF& part) const {
   const double units = part.width() / m_index.unit;
   // A short schedule has room for whole names, and a longer one does with line numbers.
-  return {units * std::clamp(1300 / units, leastTaskWidth, 2.5 * leastTaskWidth), part.height()};
+  return {units * std::clamp(1300 / units, leastTaskWidth + 6 * crowding(), 2.5 * leastTaskWidth), part.height()};
 }
 
 QString LanesLayout::describe(const QRectF& part) const {

@@ -13,9 +13,9 @@ namespace {
 
 // Levels of detail, by the pixels that a typical task has.
 constexpr double leastBoxWidth = 3;    // Below it, tasks merge into bands that show how busy the lane is.
-constexpr double leastWiredWidth = 13; // From here on, barriers are wired to their tasks.
+constexpr double leastWiredWidth = 13; // From here on, and later if they are many, barriers are wired to their tasks.
 constexpr double bandWidth = 2;
-constexpr std::size_t maxDrawnPairs = 200;
+constexpr std::size_t maxDrawnPairs = 200, maxWiredFromAfar = 12;
 
 /// Lines and arrowheads of one colour, gathered so that they can be drawn at once.
 struct Wires {
@@ -31,7 +31,9 @@ public:
   void paint(const PaintRequest& request) const override;
 
 private:
-  bool isWired(const Viewport& view) const { return view.scaleX() * m_index.unit >= leastWiredWidth; }
+  bool isWired(const Viewport& view) const {
+    return view.scaleX() * m_index.unit >= leastWiredWidth * (1 + crowding());
+  }
   double gapOf(const Viewport& view) const { return std::clamp(0.15 * view.scaleX() * m_index.unit, 0.5, 13.0); }
   QRectF boxIn(const QRectF& cell, const Viewport& view) const;
   QRectF boxOf(TaskId task, const Viewport& view) const { return boxIn(cellOf(task), view); }
@@ -43,7 +45,8 @@ private:
   void paintBarrierBands(const PaintRequest& request) const;
   void paintBarrierSign(const PaintRequest& request, BarrierId barrier) const;
   void addWires(Wires& wires, BarrierId barrier, const Viewport& view) const;
-  void paintWires(const PaintRequest& request) const;
+  void paintWires(const PaintRequest& request, std::span<const BarrierId> wired) const;
+  void paintBarriers(const PaintRequest& request) const;
   void paintLinks(const PaintRequest& request) const;
   void paintLiveBarriers(const PaintRequest& request) const;
   void paintSelection(const PaintRequest& request) const;
@@ -215,7 +218,7 @@ void LanesPicture::paintBarrierSign(const PaintRequest& request, BarrierId barri
   const Viewport& view = request.view;
   const Theme& theme = request.theme;
   const Tone tone = m_emphasis.barriers[indexOf(barrier)], fault = m_index.barrierFaults[indexOf(barrier)];
-  const double room = m_index.barrierPlaces[indexOf(barrier)].room * view.scaleX() - 2;
+  const double room = m_index.barrierPlaces[indexOf(barrier)].room * view.scaleX() - 3;
   QRectF box = view.map(cellOf(barrier)).adjusted(0, 1, 0, -1);
   box.setTop(std::max(box.top(), box.bottom() - 18));
   const TextStyle style{tone == Tone::Faint ? theme.faintText : theme.text, box.height() < 12 ? 9 : 10, false, false,
@@ -225,7 +228,7 @@ void LanesPicture::paintBarrierSign(const PaintRequest& request, BarrierId barri
   for (const QString& candidate :
        {sign, sign + barrierName(m_schedule, barrier), ids,
         m_schedule.stage == Stage::Tasks ? ids + "  " + barrierSlots(m_schedule, barrier) : ids})
-    if (box.height() >= 8 && textWidth(candidate, style) + 8 <= room) label = candidate;
+    if (box.height() >= 8 && textWidth(candidate, style) + (label.size() > 1 ? 14 : 5) <= room) label = candidate;
   const double width = std::max(std::min(std::max(textWidth(label, style) + 14, 12.0), room), 2.0);
   box = {box.center().x() - width / 2 - 0.25 * gapOf(view), box.top(), width, box.height()};
 
@@ -277,7 +280,13 @@ void LanesPicture::addWires(Wires& wires, BarrierId id, const Viewport& view) co
                        {{fromSign, sign.bottom() - 1, stem, lanesTop}, {stem, lanesTop, stem, bottom}});
 }
 
-void LanesPicture::paintWires(const PaintRequest& request) const {
+void LanesPicture::paintBarriers(const PaintRequest& request) const {
+  if (!isWired(request.view)) {
+    paintBarrierBands(request);
+    // The few that the selection is about can be wired at any scale.
+    if (m_standOutBarriers.size() <= maxWiredFromAfar) paintWires(request, m_standOutBarriers);
+    return;
+  }
   const Viewport& view = request.view;
   const std::span opening = barriersWithin(view.scene.left() - m_index.unit, view.scene.right() + m_index.unit);
   std::set<BarrierId> wired(opening.begin(), opening.end());
@@ -288,18 +297,24 @@ void LanesPicture::paintWires(const PaintRequest& request) const {
       wired.insert(task.waits.begin(), task.waits.end());
       wired.insert(task.updates.begin(), task.updates.end());
     }
-  std::map<Tone, Wires> byTone;
+  paintWires(request, std::vector(wired.begin(), wired.end()));
+  for (const BarrierId barrier : opening) paintBarrierSign(request, barrier);
+}
+
+void LanesPicture::paintWires(const PaintRequest& request, std::span<const BarrierId> wired) const {
+  const Viewport& view = request.view;
+  std::map<Tone, Wires> byTone; // Those that stand out come last, and so lie on top.
   for (const BarrierId barrier : wired) addWires(byTone[m_emphasis.barriers[indexOf(barrier)]], barrier, view);
 
   const double head = std::clamp(gapOf(view) * 0.9, 4.0, 6.0);
   for (const auto& [tone, wires] : byTone) {
-    const QColor colour = colourOf(tone, request.theme);
+    const QColor colour = tone == Tone::Plain && crowding() > 1 ? request.theme.tint(request.theme.faintText, 0.7)
+                                                                : colourOf(tone, request.theme);
     request.surface.lines(wires.lines, {colour, tone == Tone::Accent || tone == Tone::Error ? 2.0 : 1.0});
     for (const QPointF dot : wires.dots) request.surface.rect({dot - QPointF(1.5, 1.5), QSizeF(3, 3)}, colour);
     for (const QPointF tip : wires.heads)
       request.surface.arrowHead(tip - QPointF(1, 0), tip + QPointF(1, 0), colour, head);
   }
-  for (const BarrierId barrier : opening) paintBarrierSign(request, barrier);
 }
 
 void LanesPicture::paintLinks(const PaintRequest& request) const {
@@ -376,7 +391,7 @@ void LanesPicture::paint(const PaintRequest& request) const {
   request.surface.push(request.view.pixels);
   for (std::size_t lane = 0; lane < m_index.lanes.size(); ++lane) paintLane(request, lane);
   if (!request.isThumbnail) {
-    isWired(request.view) ? paintWires(request) : paintBarrierBands(request);
+    paintBarriers(request);
     paintLinks(request);
     if (showsLiveBarriers()) paintLiveBarriers(request);
     paintSelection(request);

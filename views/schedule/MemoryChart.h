@@ -52,6 +52,7 @@ protected:
 
 private:
   const Band* bandAt(double y) const;
+  npu::BufferId largestBufferOf(OpId op) const;
 
   double m_usedHeight = 0;
 };

@@ -86,12 +86,17 @@ std::vector<BufferId> MemoryLayout::buffersOf(OpId op) const {
   return buffers;
 }
 
+BufferId MemoryLayout::largestBufferOf(OpId op) const {
+  const std::vector<BufferId> buffers = buffersOf(op);
+  const auto largest =
+      std::ranges::max_element(buffers, {}, [this](BufferId id) { return m_schedule.buffer(id).span.size(); });
+  return largest == buffers.end() ? BufferId::None : *largest;
+}
+
 std::optional<QRectF> MemoryLayout::locate(const Subject& subject) const {
-  if (subject.side != m_view.side || subject.op == OpId::None) return std::nullopt;
-  const std::vector<BufferId> buffers = buffersOf(subject.op);
-  if (buffers.empty()) return std::nullopt;
   const BufferId largest =
-      *std::ranges::max_element(buffers, {}, [this](BufferId id) { return m_schedule.buffer(id).span.size(); });
+      subject.side == m_view.side && subject.op != OpId::None ? largestBufferOf(subject.op) : BufferId::None;
+  if (largest == BufferId::None) return std::nullopt;
   QRectF place = bandOf(largest)->rectOf(m_index.boxOf(largest));
   if (m_schedule.buffer(largest).op == subject.op) return place;
   // A task is where it touches the most.
@@ -136,25 +141,31 @@ std::optional<Pick> MemoryLayout::pick(QPointF pixel, const Viewport& view) cons
 }
 
 std::optional<Pick> MemoryLayout::neighbour(const Subject& from, QPoint direction) const {
-  // By op, so that the pieces of a distributed buffer are one stop.
-  std::vector<std::tuple<double, double, OpId, BufferId>> stops;
-  std::set<OpId> seen;
-  const std::optional<QRectF> origin = locate(from);
+  const BufferId start = from.side == m_view.side && from.op != OpId::None ? largestBufferOf(from.op) : BufferId::None;
+  if (start != BufferId::None && m_schedule.buffer(start).op != from.op) return pickOf(start);
+  // Left and right go by time, up and down among the buffers that are live together. Every buffer gets a turn.
+  const double sign = start == BufferId::None ? 1 : direction.x() + direction.y();
+  const auto keyOf = [&](const Band& band, const BufferBox& box) {
+    const double y = band.floor - box.low;
+    return std::array{sign * (direction.x() != 0 ? box.begin : y), sign * (direction.x() != 0 ? y : box.begin),
+                      sign * indexOf(box.buffer)};
+  };
+  QRectF searched = bounds();
+  std::optional<std::array<double, 3>> here, best;
+  if (start != BufferId::None) {
+    const BufferBox& box = m_index.boxOf(start);
+    here = keyOf(*bandOf(start), box);
+    if (direction.y() != 0) searched = {box.begin, searched.top(), box.end - box.begin, searched.height()};
+  }
+  BufferId next = BufferId::None;
   for (const Band& band : m_bands)
-    for (const BufferBox* box : boxesIn(band, origin && direction.y() != 0 ? QRectF(origin->left(), bounds().top(),
-                                                                                    origin->width(), bounds().height())
-                                                                           : bounds())) {
-      const OpId op = m_schedule.buffer(box->buffer).op;
-      if (op == m_schedule.function) continue;
-      const double y = band.floor - box->low;
-      stops.emplace_back(direction.x() != 0 ? box->begin : y, direction.x() != 0 ? y : box->begin, op, box->buffer);
+    for (const BufferBox* box : boxesIn(band, searched)) {
+      const std::array key = keyOf(band, *box);
+      // The pieces of a distributed buffer are one stop.
+      if (key > here && (!best || key < *best) && largestBufferOf(m_schedule.buffer(box->buffer).op) == box->buffer)
+        best = key, next = box->buffer;
     }
-  std::ranges::sort(stops);
-  std::erase_if(stops, [&seen](const auto& stop) { return !seen.insert(std::get<OpId>(stop)).second; });
-  const auto here = std::ranges::find_if(stops, [&](const auto& stop) { return std::get<OpId>(stop) == from.op; });
-  if (here == stops.end() && origin) return pickOf(buffersOf(from.op).front());
-  const std::size_t next = here == stops.end() ? 0 : here - stops.begin() + direction.x() + direction.y();
-  return next < stops.size() ? std::optional(pickOf(std::get<BufferId>(stops[next]))) : std::nullopt;
+  return best ? std::optional(pickOf(next)) : std::nullopt;
 }
 
 QString MemoryLayout::describePoint(QPointF point) const {

@@ -14,6 +14,9 @@ namespace {
 constexpr std::array sides{Side::Before, Side::After};
 enum SideChoice : std::uint8_t { AfterOnly, BeforeOnly, BothSides };
 
+/// Whether two time axes are near enough in length for a place on one to mean something on the other.
+bool areAlike(double length, double other) { return std::abs(length - other) < 0.25 * length; }
+
 QLabel* plainLabel() {
   auto* label = new QLabel;
   label->setTextFormat(Qt::PlainText);
@@ -48,7 +51,10 @@ SchedulePane::SchedulePane(Workbench& workbench, const QString& id, const QStrin
     m_resetsView = true;
     read();
   });
-  connect(m_sideChoice, &QComboBox::currentIndexChanged, this, &SchedulePane::read);
+  connect(m_sideChoice, &QComboBox::currentIndexChanged, this, [this] {
+    m_resetsView = true;
+    read();
+  });
   connect(&m_session, &Session::opened, this, [this] { m_chosenFunction.clear(), m_resetsView = true; });
   connect(&m_session, &Session::frameChanged, this, &SchedulePane::read);
   connect(&m_session, &Session::targetChanged, this, &SchedulePane::read);
@@ -79,9 +85,19 @@ void SchedulePane::addCanvases(Workbench& workbench, const QString& title, QActi
     m_splitter->addWidget(state.panel);
     m_splitter->setStretchFactor(static_cast<int>(indexOf(side)), 1);
     connectCanvas(workbench, *state.canvas, exportAction);
+    connect(state.canvas, &Canvas::moved, this, [this, side] { keepInStepWith(side); });
   }
   m_splitter->setChildrenCollapsible(false);
   setFocusProxy(&canvasOn(Side::After));
+}
+
+void SchedulePane::keepInStepWith(Side side) {
+  const Canvas& leader = canvasOn(side);
+  Canvas& follower = canvasOn(opposite(side));
+  const bool isInUse = leader.underMouse() || (leader.hasFocus() && !follower.underMouse());
+  if (!isInUse || !leader.picture() || !follower.picture() || leader.picture()->zoom() == Zoom::Uniform) return;
+  if (areAlike(scheduleOn(side)->length, scheduleOn(opposite(side))->length))
+    follower.showPart(leader.viewport().scene);
 }
 
 QComboBox* SchedulePane::addChoice(const QString& name, const QString& description, const QStringList& items) {
@@ -179,7 +195,7 @@ void SchedulePane::adopt(std::array<Reading, 2> readings) {
   }
   m_function->setVisible(m_function->count() > 1);
   const double length = leading.index ? leading.index->length : 0;
-  const bool alike = std::abs(length - std::exchange(m_lastLength, length)) < 0.25 * length;
+  const bool alike = areAlike(length, std::exchange(m_lastLength, length));
   scheduleChanged();
   redraw(alike ? Canvas::View::Keep : Canvas::View::Reset);
 }

@@ -67,6 +67,7 @@ private:
   const SideState& sideOf(Side side) const { return m_sides[indexOf(side)]; }
   bool shows(Side side) const;
   void addCanvases(Workbench& workbench, const QString& title, QAction* exportAction);
+  void keepInStepWith(Side side);
   void read();
   void adopt(std::array<Reading, 2> readings);
   void followSelection();
@@ -80,7 +81,7 @@ private:
   QComboBox* m_sideChoice;
   QString m_chosenFunction;
   std::array<SideState, 2> m_sides;
-  double m_lastLength = 0;  ///< Of the time axis last drawn. The view stays put if the next is much the same.
+  double m_lastLength = 0;  ///< Of the time axis last drawn.
   bool m_resetsView = true; ///< Outlasts a drawing that is cancelled by the next.
   LatestJob m_reading, m_drawing;
 };
