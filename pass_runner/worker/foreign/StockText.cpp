@@ -46,12 +46,13 @@ public:
       if (!isMemRef && !isQuantized && !namesForeignDialect(token)) continue;
       lexer.next();
       const std::string_view body = lexer.skipGroup();
+      const std::string_view whole = between(token.text.data(), lexer.rest().data());
       if (isMemRef)
         editMemRef(body, replace);
       else if (isQuantized)
-        editQuantized(between(token.text.data(), lexer.rest().data()), replace);
-      else if (const std::string plain = withoutAliases(body); plain != body)
-        replace(body, plain);
+        editQuantized(whole, replace);
+      else if (const std::string plain = withoutAliases(whole); plain != whole)
+        replace(whole, plain);
     }
   }
 

@@ -142,6 +142,18 @@ module {
   CHECK(module.text() == text);
 }
 
+TEST_CASE("A foreign type is the same however it is laid out", "[foreign]") {
+  const LoadedModule module(R"(
+    #one = 1 : i64
+    func.func @f(%x: !a.T<
+        #one,{ mode=2 }  // Comment.
+      >) -> !a.T<1 : i64, {mode = 2}> {
+      return %x : !a.T<#one, {mode = 2}>
+    })");
+  INFO(module.messages());
+  CHECK(module);
+}
+
 TEST_CASE("Errors in IR with foreign ops name the user's line", "[foreign]") {
   CHECK(contains(LoadedModule("%0 = IE.A()\n {a = 1}\n : i32\nIE.B(%1) : i32").messages(), ":4:6"));
   CHECK(contains(LoadedModule("%0 = IE.A()\n {a = 1}\n : i32\narith.frob %0 : i32").messages(), ":4:1"));
