@@ -25,6 +25,12 @@ constexpr std::uint32_t maxEdgesPerNode = 3;
 constexpr std::size_t maxLabelBytes = 44;
 constexpr std::size_t maxTooltipBytes = 600;
 
+/// The end of a layer's name, which is the part that tells it from its neighbours.
+std::string tailOf(std::string_view layer) {
+  constexpr std::size_t maxBytes = 28;
+  return abridged(layer.size() <= maxBytes ? layer : layer.substr(layer.rfind('/') + 1), maxBytes);
+}
+
 /// "mulf, addf": the commonest kinds among some ops and those nested in them, from a sample of them.
 std::string commonKinds(const FlowSource& source, std::span<const OpRef> ops, bool nestedOnly) {
   constexpr std::size_t sample = 300, shown = 3;
@@ -101,6 +107,7 @@ private:
                                  abridged(snapshot.text(head), maxTooltipBytes));
     if (op.uses.empty() && op.regions.empty() && !op.results.empty())
       node.details.push_back(abridged(snapshot.ownText(ref.op).front(), maxLabelBytes));
+    if (op.regions.empty() && node.details.empty() && !layer.empty()) node.details.push_back(tailOf(layer));
     std::erase(node.details, "");
     node.hasHiddenNeighbours = m_neighbourhood && std::ranges::binary_search(m_neighbourhood->frontier, ref.op);
     return node;

@@ -22,7 +22,7 @@ struct DataflowOptions {
   bool showsConstants = false;
   bool groupsLayers = true;
   /// Groups open by themselves, outermost first, until the graph has about this many nodes.
-  std::uint32_t budget = 120;
+  std::uint32_t budget = 70;
   OpId root = OpId::None;          ///< Draws only this op and what is nested in it.
   std::map<GroupKey, bool> opened; ///< What the user opened or closed.
   std::optional<OpRef> revealed;   ///< The groups around this op are open.

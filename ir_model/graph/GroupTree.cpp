@@ -12,7 +12,7 @@ namespace {
 /// Up to this many ops of one parent are not worth grouping by layer.
 constexpr std::size_t fewOps = 8;
 /// A group with more parts than this is cut into runs.
-constexpr std::size_t maxParts = 80;
+constexpr std::size_t maxParts = 64;
 constexpr std::size_t maxRuns = 16;
 /// An op with more nested in it than this is never taken for a kernel.
 constexpr std::uint32_t maxKernelOps = 200;
@@ -39,6 +39,12 @@ GroupTree::GroupTree(const FlowSource& source, const DataflowOptions& options, c
   }
   m_roots = options.root == OpId::None ? divide(childrenOf({source.side, topOf(source.side)}), {})
                                        : std::vector{itemFor({source.side, options.root})};
+  // A box around everything would say nothing.
+  if (m_roots.size() == 1 &&
+      source.of(m_roots.front()->key.first.side).name(m_roots.front()->key.first.op).ends_with("module")) {
+    expand(*m_roots.front());
+    if (!m_roots.front()->parts.empty()) m_roots = std::vector(m_roots.front()->parts);
+  }
   if (!neighbourhood) openWithinBudget();
   for (Item* root : m_roots) openAsAsked(*root);
 }
@@ -124,29 +130,41 @@ GroupTree::Item* GroupTree::itemFor(GroupKey::Kind kind, std::vector<OpRef> memb
   return &m_items.emplace_back(Item{key, std::move(members), std::move(layer)});
 }
 
-/// Layers nest as their names do: "block/attention/dot" lies in "block/attention". Empty if layers do not divide the
-/// members, or divide them too finely.
+/// Layers nest as their names do: "block/attention/dot" lies in "block/attention". A group is a stretch of ops, never
+/// ops from here and there, so values flow one way between groups. Empty if layers divide the members too finely.
 std::vector<GroupTree::Item*> GroupTree::byLayer(std::span<const OpRef> members, const std::string& around) {
-  for (std::string outer = around;;) {
-    llvm::StringMap<std::size_t> numbers;
-    std::vector<std::pair<std::string_view, std::vector<OpRef>>> parts;
-    for (const OpRef op : members) {
+  struct Stretch {
+    std::string_view layer;
+    std::size_t begin = 0, end = 0;
+  };
+  std::vector<Stretch> stretches;
+  for (std::string_view outer = around;; outer = stretches.front().layer) {
+    stretches.clear();
+    for (const auto [index, op] : llvm::enumerate(members)) {
       const std::string& full = layerOf(op);
       const std::string_view layer = full.starts_with(outer) ? oneLevelBelow(full, outer) : std::string_view();
-      const std::size_t number = layer.empty() ? parts.size() : numbers.try_emplace(layer, parts.size()).first->second;
-      (number == parts.size() ? parts.emplace_back(layer, std::vector<OpRef>()) : parts[number]).second.push_back(op);
-      if (parts.size() > maxParts) return {};
+      if (layer.empty()) continue;
+      if (stretches.empty() || stretches.back().layer != layer) stretches.push_back({layer, index});
+      stretches.back().end = index + 1;
+      if (stretches.size() > maxParts) return {};
     }
-    // A level that all named ops share tells them no further apart.
-    if (numbers.size() == 1 && parts[numbers.begin()->second].second.size() * 2 > members.size()) {
-      outer = numbers.begin()->first();
-      continue;
-    }
-    std::vector<Item*> items;
-    for (auto& [layer, ops] : parts)
-      items.push_back(itemFor(GroupKey::Kind::Layer, std::move(ops), std::string(layer)));
-    return items;
+    // A level that most ops share tells them no further apart.
+    if (stretches.size() != 1 || (stretches.front().end - stretches.front().begin) * 2 <= members.size()) break;
   }
+
+  std::size_t parts = members.size();
+  for (const Stretch& stretch : stretches) parts -= stretch.end - stretch.begin - 1;
+  if (parts > maxParts) return {};
+  std::vector<Item*> items;
+  std::size_t at = 0;
+  for (const Stretch& stretch : stretches) {
+    for (; at < stretch.begin; ++at) items.push_back(itemFor(members[at]));
+    const auto ops = members.subspan(at, stretch.end - at);
+    items.push_back(itemFor(GroupKey::Kind::Layer, {ops.begin(), ops.end()}, std::string(stretch.layer)));
+    at = stretch.end;
+  }
+  for (; at < members.size(); ++at) items.push_back(itemFor(members[at]));
+  return items;
 }
 
 std::vector<GroupTree::Item*> GroupTree::divide(std::span<const OpRef> members, const std::string& layer) {
@@ -205,11 +223,21 @@ void GroupTree::openWithinBudget() {
     });
     // The largest group is most likely the one that matters: the main function, say.
     std::ranges::stable_sort(level, std::greater(), [](const Item* item) { return item->key.ops; });
+    std::size_t wanted = 0;
+    for (Item* item : level) {
+      if (nodes + wanted > m_options.budget) break;
+      expand(*item);
+      wanted += item->parts.size();
+    }
+    // Of layers and runs, all open or none, unless some hold the changes that are asked for.
+    const bool fitsWhole = nodes + wanted <= m_options.budget;
     std::vector<Item*> next;
     for (Item* item : level) {
+      if (!fitsWhole && !seeksChanges && !item->members.empty()) continue;
+      if (nodes >= m_options.budget && item != level.front()) break;
       expand(*item);
-      if (item->parts.empty()) continue;
-      if (nodes + item->parts.size() > m_options.budget && nodes > 1) break;
+      const bool isMain = item == level.front() && item->members.empty() && nodes < m_options.budget;
+      if (item->parts.empty() || (nodes + item->parts.size() > m_options.budget && !isMain)) continue;
       nodes += item->parts.size();
       item->isOpen = true;
       llvm::append_range(next, item->parts);

@@ -11,7 +11,8 @@ using Kind = FlowGraph::Node::Kind;
 
 /// Graphviz gives each label a node of its own, so past this many edges the types are left to the tooltips.
 constexpr std::size_t maxLabelledEdges = 400;
-constexpr std::uint32_t exportBudget = 250;
+constexpr std::uint32_t exportBudget = 100;
+constexpr std::uint32_t exportedBlocks = 300;
 
 Tone toneOf(ChangeKind kind) {
   static constexpr std::array tones{Tone::Plain, Tone::Added, Tone::Removed, Tone::Changed, Tone::Moved};
@@ -113,7 +114,7 @@ llvm::Expected<Sheet> cfgSheet(const FlowSource& source, const FlowPart& part) {
     regions = {near};
   }
   const auto flow =
-      std::make_shared<const FlowGraph>(controlFlowGraph(snapshot, source.side, regions, focus, exportBudget));
+      std::make_shared<const FlowGraph>(controlFlowGraph(snapshot, source.side, regions, focus, exportedBlocks));
   if (flow->nodes.empty()) return failure("{0} holds no function with blocks", snapshot.source().name());
   return flowSheet(flow, "Control flow", Graph::Direction::Down);
 }
