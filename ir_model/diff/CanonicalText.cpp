@@ -377,6 +377,8 @@ Hash CanonicalText::location(OpId op) {
   return hash == unknown ? 0 : hash;
 }
 
+Hash CanonicalText::partOfLocation(std::string_view part) { return digest(part, {Locations::Kept, true}).value; }
+
 Hash CanonicalText::looseText(ByteRange range) { return digest(m_snapshot.text(range), {}).value; }
 
 void CanonicalText::appendAtoms(std::string_view text, Context context, std::optional<ByteRange> shownAs,

@@ -33,6 +33,8 @@ public:
   Hash header(BlockId block, Locations locations = Locations::Dropped);
   /// Of the op's trailing location; 0 if it has none, or an unknown one.
   Hash location(OpId op);
+  /// Of one part of a location, such as a callee.
+  Hash partOfLocation(std::string_view part);
   /// Of text that belongs to no op; 0 if it holds only white space and comments.
   Hash looseText(ByteRange range);
 
