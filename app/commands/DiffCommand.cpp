@@ -52,6 +52,8 @@ llvm::Expected<Outcome> compareSnapshots(const QCommandLineParser& arguments, st
     if (isFileBesideLog) continue;
     if (llvm::Error error = chosenStep(arguments, traceOf(side)).moveInto(steps[indexOf(side)])) return error;
   }
+  if (traces.size() == 1 && steps[0] == StepId::Input)
+    return failure("step 0 is the input, which has nothing before it");
   auto snapshots =
       forBothSides<SnapshotPtr>([&](Side side) { return traceOf(side).snapshot(steps[indexOf(side)], sideOf(side)); });
   if (!snapshots) return snapshots.takeError();

@@ -28,6 +28,10 @@ std::uint32_t ordinalOf(TracePosition position) {
 }
 TracePosition positionAt(std::uint32_t ordinal) { return {idAt<StepId>(ordinal / 2), idAt<Side>(ordinal % 2)}; }
 
+bool isAt(std::optional<TracePosition> position, TracePosition wanted) {
+  return position && ordinalOf(*position) == ordinalOf(wanted);
+}
+
 /// A position whose text the trace has.
 struct Station {
   TracePosition position;
@@ -149,9 +153,11 @@ public:
   explicit Cache(const Trace& trace) : m_trace(trace) {}
 
   /// Calls `visit(Hop)` from `from` towards `to` until it returns false. Leaves out steps that changed nothing, that
-  /// show only a fragment, or for which `concerns(Step)` is false. False if stopped, or if it did not get to `to`.
-  bool walk(TracePosition from, TracePosition to, llvm::function_ref<bool(const Step&)> concerns,
-            llvm::function_ref<bool(const Hop&)> visit, const std::stop_token& stop) {
+  /// show only a fragment, or for which `concerns(Step)` is false. Returns the last position that has text, unless the
+  /// walk was cut short.
+  std::optional<TracePosition> walk(TracePosition from, TracePosition to,
+                                    llvm::function_ref<bool(const Step&)> concerns,
+                                    llvm::function_ref<bool(const Hop&)> visit, const std::stop_token& stop) {
     std::optional<Station> current = stationAt(from);
     const std::uint32_t last = ordinalOf(to);
     const bool forwards = ordinalOf(from) < last;
@@ -163,11 +169,11 @@ public:
       if (next->text != current->text) {
         Hop hop = forwards ? Hop{*current, *next} : Hop{*next, *current};
         hop.links = linksOf(hop, stop);
-        if (!hop.links || !visit(hop)) return false;
+        if (!hop.links || !visit(hop)) return std::nullopt;
       }
       current = next;
     }
-    return current && ordinalOf(current->position) == last && !stop.stop_requested();
+    return current && !stop.stop_requested() ? std::optional(current->position) : std::nullopt;
   }
 
   std::optional<Station> stationAt(TracePosition position) const {
@@ -257,7 +263,7 @@ std::vector<OpId> Lineage::follow(std::span<const OpId> start, TracePosition fro
     if (anyReplaced) concerns.set(snapshotAt(*m_trace, (side == Side::Before ? hop.later : hop.earlier).position), ops);
     return anyLeft;
   };
-  if (!m_cache->walk(from, to, concerns, visit, stop)) std::ranges::fill(ops, OpId::None);
+  if (!isAt(m_cache->walk(from, to, concerns, visit, stop), to)) std::ranges::fill(ops, OpId::None);
   return stop.stop_requested() ? std::vector<OpId>() : ops;
 }
 
@@ -289,7 +295,8 @@ std::vector<StepId> Lineage::blame(TracePosition at, const std::stop_token& stop
     return !untouched.empty();
   };
   const auto always = [](const Step&) { return true; };
-  if (m_cache->walk(at, known ? known->station.position : TracePosition(), always, visit, stop) && known)
+  const TracePosition start = known ? known->station.position : TracePosition();
+  if (isAt(m_cache->walk(at, start, always, visit, stop), start) && known)
     for (const Untouched& each : untouched) steps[indexOf(each.op)] = known->steps[indexOf(each.then)];
   if (stop.stop_requested()) return {};
   m_cache->setLastBlame({{at, hashOf(snapshot->source().bytes())}, steps});
@@ -304,27 +311,25 @@ std::vector<HistoryEvent> Lineage::history(OpId op, TracePosition at, const std:
     TracePosition reached = at;
     Concerns concerns;
     concerns.set(snapshotAt(*m_trace, at), ops);
-    m_cache->walk(
-        at, to, concerns,
-        [&](const Hop& hop) {
-          std::vector<OpId> next;
-          for (const OpId each : ops)
-            for (const Link& link : hop.links->of(side, each)) next.push_back(link.op(opposite(side)));
-          if (next.empty() && !hop.isStep()) return false;
-          sortUnique(next);
-          std::optional<HistoryEvent> event = hop.isStep() ? eventFor(hop, side, ops) : std::nullopt;
-          ops = std::move(next);
-          reached = (side == Side::Before ? hop.later : hop.earlier).position;
-          if (event) {
-            event->beforeNames = namesOf(snapshotAt(*m_trace, hop.earlier.position), event->before);
-            event->afterNames = namesOf(snapshotAt(*m_trace, hop.later.position), event->after);
-            events.push_back(std::move(*event));
-            concerns.set(snapshotAt(*m_trace, reached), ops);
-          }
-          return !ops.empty();
-        },
-        stop);
-    return std::pair(std::move(ops), reached);
+    const auto visit = [&](const Hop& hop) {
+      std::vector<OpId> next;
+      for (const OpId each : ops)
+        for (const Link& link : hop.links->of(side, each)) next.push_back(link.op(opposite(side)));
+      if (next.empty() && !hop.isStep()) return false;
+      sortUnique(next);
+      std::optional<HistoryEvent> event = hop.isStep() ? eventFor(hop, side, ops) : std::nullopt;
+      ops = std::move(next);
+      reached = (side == Side::Before ? hop.later : hop.earlier).position;
+      if (event) {
+        event->beforeNames = namesOf(snapshotAt(*m_trace, hop.earlier.position), event->before);
+        event->afterNames = namesOf(snapshotAt(*m_trace, hop.later.position), event->after);
+        events.push_back(std::move(*event));
+        concerns.set(snapshotAt(*m_trace, reached), ops);
+      }
+      return !ops.empty();
+    };
+    const std::optional<TracePosition> end = m_cache->walk(at, to, concerns, visit, stop);
+    return std::pair(std::move(ops), end.value_or(reached));
   };
 
   if (auto [ops, reached] = walk(Side::After, {}); !ops.empty()) {

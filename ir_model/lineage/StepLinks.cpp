@@ -49,7 +49,12 @@ std::string_view nameOf(LinkBasis basis) {
 StepLinks::StepLinks(const Diff& diff, std::span<const ObservedLink> observed) {
   const std::vector<Link> links = observed.empty() ? inferLinks(diff) : withObserved(diff, observed);
   const auto rank = [&](const Link& link) {
-    return std::tuple(rankOf(link, *diff.snapshot(Side::Before), *diff.snapshot(Side::After)), link.before, link.after);
+    // Inferred links come surest first. Of the ops that a pass was seen to make, the last is mostly the one that
+    // counts.
+    const bool prefersLast =
+        link.basis == LinkBasis::Observed && diff.snapshot(Side::After)->op(link.after).regions.empty();
+    return std::pair(rankOf(link, *diff.snapshot(Side::Before), *diff.snapshot(Side::After)),
+                     prefersLast ? ~indexOf(link.after) : 0);
   };
   for (const Side side : {Side::Before, Side::After}) {
     Index& index = m_sides[indexOf(side)];

@@ -1,11 +1,7 @@
 #!/bin/bash
 # Times `irscope diff` beside `git diff --no-index`, whole process, output discarded.
-set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
-irscope=$root/build/bin/irscope
-model=$root/../shared/corpus/models/transformer_12l.linalg.mlir
-work=${IRSCOPE_BENCH_DIR:-${TMPDIR:-/tmp}/irscope-bench}/diff
-mkdir -p "$work" && cd "$work"
+source "$(dirname "$0")/common"
+model=$corpus/models/transformer_12l.linalg.mlir
 
 if [ ! -f complete ]; then
   to_cf=(-expand-strided-metadata -lower-affine -convert-scf-to-cf)
@@ -50,4 +46,4 @@ row "retyped" cf.mlir retyped.mlir
 row "identical ops" same100000.mlir same100000-plus.mlir
 row "identical ops" same400000.mlir same400000-plus.mlir
 
-QT_QPA_PLATFORM=offscreen "$root/build/tests/app_tests" "[benchmark][diff]"
+"$root/build/tests/app_tests" "[benchmark][diff]"

@@ -52,7 +52,7 @@ public:
     m_file = workbench.addCommand(Menu::Compare, "compare-file", "Compare with a &File or Log…",
                                   QKeySequence("Ctrl+Shift+D"), [this] { askForFile("Compare With", {}); });
     m_layer = workbench.addCommand(Menu::Compare, "find-layer", "Find the Selected Op's &Layer in Another File",
-                                   QKeySequence("Ctrl+Alt+L"), [this] { findLayer(); });
+                                   QKeySequence("Ctrl+Shift+L"), [this] { findLayer(); });
     m_leave = workbench.addCommand(Menu::Compare, "leave-comparison", "L&eave the Comparison", {},
                                    [this] { m_session.goTo(m_session.currentStep()); });
     workbench.addSeparator(Menu::Compare);

@@ -60,9 +60,9 @@ public:
         addExportCommand(workbench, "export.dataflow", "Dataflow or Control Flow", m_pane, [this] { return sheet(); });
     connectCanvas(workbench, m_pane->canvas(), exportAction,
                   [this](QMenu& menu, const Pick& pick) { extendMenu(menu, pick); });
-    workbench.addCommand(Menu::View, "trace-producers", "Trace Producers", QKeySequence("Ctrl+["),
+    workbench.addCommand(Menu::View, "trace-producers", "Trace Producers", QKeySequence("Ctrl+Alt+P"),
                          [this] { show(false, Reach::Producers); });
-    workbench.addCommand(Menu::View, "trace-consumers", "Trace Consumers", QKeySequence("Ctrl+]"),
+    workbench.addCommand(Menu::View, "trace-consumers", "Trace Consumers", QKeySequence("Ctrl+Alt+C"),
                          [this] { show(false, Reach::Consumers); });
     workbench.addCommand(Menu::View, "show-control-flow", "Show Control Flow", {},
                          [this] { show(true, Reach::Everything); });

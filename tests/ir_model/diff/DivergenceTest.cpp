@@ -61,7 +61,7 @@ TEST_CASE("Logs of one run do not part, however they were printed", "[shared][di
   for (const char* name :
        {"v22_after_all_serial.log", "v22_before_after_all.log", "v22_before_all.log", "v22_module_scope.log",
         "v22_after_change.log", "v22_debuginfo.log", "v22_debuginfo_module_scope.log", "v22_value_users.log",
-        "v22_timing_stats_stdout.log", "tree_dir"}) {
+        "v22_pretty_debuginfo.log", "v22_timing_stats_stdout.log", "tree_dir"}) {
     INFO(name);
     CHECK(partingOf(*reference, *corpusLog(name)) == "none");
     CHECK(partingOf(*corpusLog(name), *reference) == "none");

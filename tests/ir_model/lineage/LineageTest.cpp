@@ -43,10 +43,13 @@ std::string indented(llvm::StringRef text) {
 
 /// In @f, t.a is retyped, split in two, and erased in part; @g has passes of its own in between.
 TracePtr sampleTrace() {
-  const auto dump = [](const std::string& body, const std::string& name = "f") { return header("After P (p)") + function(indented(body), name); };
+  const auto dump = [](const std::string& body, const std::string& name = "f") {
+    return header("After P (p)") + function(indented(body), name);
+  };
   const std::string input = function(indented("%0 = t.a %x : f32\nt.use %0\n")) + function("  t.other 1\n", "g");
-  return traceOfLog(dump("%0 = t.a %x : f16\nt.use %0\n") + dump("t.other 2\n", "g") + dump("%0 = t.a %x : f16\nt.use %0\n") +
-                        dump("%1 = u.b %x\n%0 = u.c %1\nt.use %0\n") + dump("t.new\n%1 = u.b %x\nt.use %1\n"),
+  return traceOfLog(dump("%0 = t.a %x : f16\nt.use %0\n") + dump("t.other 2\n", "g") +
+                        dump("%0 = t.a %x : f16\nt.use %0\n") + dump("%1 = u.b %x\n%0 = u.c %1\nt.use %0\n") +
+                        dump("t.new\n%1 = u.b %x\nt.use %1\n"),
                     SourceText::fromString("module {\n" + indented(input) + "}\n"));
 }
 
