@@ -70,8 +70,9 @@ void addFindings(CheckedSchedule& checked, std::size_t count, llvm::function_ref
     checked.findings.push_back(make(index));
   if (count <= maxFindingsOfAKind) return;
   Finding& last = checked.findings.back();
-  last.title += llvm::formatv(", and {0:N} more", count - maxFindingsOfAKind);
-  last.message += llvm::formatv(" {0:N} more findings of this kind are not listed.", count - maxFindingsOfAKind);
+  last.unlisted = count - maxFindingsOfAKind;
+  last.title += llvm::formatv(", and {0:N} more", last.unlisted);
+  last.message += llvm::formatv(" {0:N} more findings of this kind are not listed.", last.unlisted);
 }
 
 Finding unchecked(OpId op, std::string title, std::string message) {

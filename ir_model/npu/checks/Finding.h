@@ -35,6 +35,7 @@ struct Finding {
   std::vector<BarrierId> barriers;
   std::vector<BufferId> buffers;
   std::vector<RacingPair> pairs; ///< Every pair of tasks that races for this cause.
+  std::size_t unlisted = 0;      ///< Further findings of its kind that it stands for.
   std::string identity;          ///< Free of lines and value names, so that it outlasts a pass.
 };
 

@@ -55,9 +55,10 @@ std::string figuresOf(const Schedule& schedule) {
 
 std::string verdictOf(const CheckedSchedule& checked) {
   const auto count = [&](Severity severity) {
-    return llvm::count_if(checked.findings, [&](const Finding& finding) {
-      return finding.severity == severity && finding.kind != FindingKind::Unchecked;
-    });
+    std::size_t found = 0;
+    for (const Finding& finding : checked.findings)
+      if (finding.severity == severity && finding.kind != FindingKind::Unchecked) found += 1 + finding.unlisted;
+    return found;
   };
   const std::string warnings = count(Severity::Warning) == 0 ? "" : "; " + counted(count(Severity::Warning), "warning");
   switch (checked.verdict()) {

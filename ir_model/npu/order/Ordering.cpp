@@ -107,9 +107,10 @@ bool Ordering::looseTaskPrecedes(TaskId first, TaskId second) const {
     const TaskId task = pending.pop_back_val();
     if (!clockAllows(task)) continue;
     for (const BarrierId barrier : m_graph->task(task).updates) {
+      if (llvm::is_contained(m_graph->task(second).waits, barrier)) return true;
       if (!seen.insert(indexOf(barrier)).second) continue;
       for (const TaskId consumer : m_graph->barrier(barrier).consumers) {
-        if (consumer == second || queuedBefore(consumer, second)) return true;
+        if (queuedBefore(consumer, second)) return true;
         if (rank(consumer) > rank(second)) continue;
         if (m_links[indexOf(consumer)].chain == loose)
           pending.push_back(consumer);
@@ -122,7 +123,8 @@ bool Ordering::looseTaskPrecedes(TaskId first, TaskId second) const {
 }
 
 bool Ordering::precedes(TaskId task, BarrierId barrier) const {
-  return llvm::any_of(m_graph->barrier(barrier).producers, [&](TaskId producer) { return endsBy(task, producer); });
+  return llvm::is_contained(m_graph->task(task).updates, barrier) ||
+         llvm::any_of(m_graph->barrier(barrier).producers, [&](TaskId producer) { return endsBy(task, producer); });
 }
 
 bool Ordering::queuedBefore(TaskId first, TaskId second) const {

@@ -82,18 +82,19 @@ MemoryId AccessLog::memoryOf(MemoryKey key) {
 }
 
 BufferId AccessLog::bufferOf(const View& view, MemoryId memory) {
-  const auto [entry, isNew] =
-      m_buffers.try_emplace({indexOf(view.root), indexOf(memory)}, idAt<BufferId>(m_schedule.buffers.size()));
-  if (isNew)
-    m_schedule.buffers.push_back({.op = m_schedule.snapshot->value(view.root).op,
-                                  .value = view.root,
-                                  .memory = memory,
-                                  .hasAddress = view.hasAddress,
-                                  .span = view.hasAddress
-                                              ? Span{view.rootAddress, view.rootAddress}
-                                              : Span{0, allocatedBytes(*view.rootFacts->type, m_schedule.target)},
-                                  .firstTask = idAt<TaskId>(m_schedule.tasks.size() - 1)});
-  return entry->second;
+  llvm::SmallVector<BufferId, 2>& known = m_buffers[indexOf(view.root)];
+  for (const BufferId buffer : known)
+    if (m_schedule.buffer(buffer).memory == memory) return buffer;
+  known.push_back(idAt<BufferId>(m_schedule.buffers.size()));
+  m_schedule.buffers.push_back({.op = m_schedule.snapshot->value(view.root).op,
+                                .value = view.root,
+                                .memory = memory,
+                                .hasAddress = view.hasAddress,
+                                .span = view.hasAddress
+                                            ? Span{view.rootAddress, view.rootAddress}
+                                            : Span{0, allocatedBytes(*view.rootFacts->type, m_schedule.target)},
+                                .firstTask = idAt<TaskId>(m_schedule.tasks.size() - 1)});
+  return known.back();
 }
 
 void AccessLog::finish(const Declarations& declared) {

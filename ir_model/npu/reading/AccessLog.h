@@ -57,7 +57,7 @@ private:
   Schedule& m_schedule;
   Views m_views;
   std::map<MemoryKey, MemoryId> m_memories;
-  llvm::DenseMap<std::pair<std::uint32_t, std::uint32_t>, BufferId> m_buffers; ///< By root value and memory.
+  llvm::DenseMap<std::uint32_t, llvm::SmallVector<BufferId, 2>> m_buffers; ///< By root value.
   llvm::DenseSet<std::uint32_t> m_givenUp;
 };
 

@@ -97,6 +97,11 @@ private:
   }
 
   void readTasks() {
+    // Growing these one by one would copy hundreds of megabytes in a long schedule. Pages never used cost nothing.
+    const std::size_t ops = m_snapshot.descendants(m_schedule.function).size();
+    m_schedule.tasks.reserve(ops / 2);
+    m_schedule.buffers.reserve(ops);
+    m_schedule.accesses.reserve(ops);
     for (const OpId op : m_snapshot.children(m_schedule.function))
       if (declaresBarrier(m_snapshot.name(op))) readBarrier(op);
     const auto isPhysical = [](const Barrier& barrier) { return barrier.physicalId.has_value(); };
