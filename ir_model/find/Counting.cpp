@@ -42,35 +42,38 @@ public:
     // Entering or leaving a pass moves to another moment than the end of the previous step.
     if (std::exchange(m_depth, step.depth) != step.depth) m_total.reset();
     const bool isFragment = step.coverage == Coverage::Fragment;
-    // An inner pass that changed nothing may still show what the pass around it has done.
-    if (step.changed == false && (isFragment || (m_total && step.depth == 0))) return Sides{};
+    if (step.coverage == Coverage::Part && !continuesItsPart(id, step)) m_total.reset();
+    if (step.coverage == Coverage::Module) m_latestByScope.clear();
+    if (step.changed == false && (m_total || isFragment)) return Sides{};
 
     Sides covered;
     if (llvm::Error error = count(id, Side::Before).moveInto(covered.before)) return error;
     if (llvm::Error error = count(id, Side::After).moveInto(covered.after)) return error;
     if (isFragment) return covered;
     if (!covered.after) return Sides{};
+    if (step.changed == false) covered.before = covered.after; // They may be spelled differently.
     if (step.coverage == Coverage::Module) {
       m_total = covered.after;
-      m_partsInTotal.clear();
       return covered;
     }
     if (m_total) {
-      // An enclosing or unlogged pass may have changed the part since it went into the total.
-      const auto part = m_partsInTotal.try_emplace(step.scope, covered.before.value_or(Counts())).first;
-      m_total = adjusted(*m_total, part->second, *covered.after);
+      m_total = adjusted(*m_total, covered.before.value_or(Counts()), *covered.after);
     } else {
-      m_partsInTotal.clear();
       llvm::Expected<SourceTextPtr> module = m_trace.text(id, Side::After);
       if (!module) return module.takeError();
       m_total = m_measure(*module);
     }
-    m_partsInTotal[step.scope] = *covered.after;
     if (!covered.before) return Sides{std::nullopt, covered.after};
     return Sides{adjusted(*m_total, *covered.after, *covered.before), m_total};
   }
 
 private:
+  /// False if an enclosing or unlogged pass changed the part after the previous step on it.
+  bool continuesItsPart(StepId id, const Step& step) {
+    const auto previous = std::exchange(m_latestByScope[step.scope], m_trace.coveredFingerprint(id, Side::After));
+    return !previous || previous == m_trace.coveredFingerprint(id, Side::Before);
+  }
+
   llvm::Expected<KnownCounts> count(StepId id, Side side) {
     const std::optional<std::uint64_t> fingerprint = m_trace.coveredFingerprint(id, side);
     if (fingerprint && m_byFingerprint.contains(*fingerprint)) return m_byFingerprint.at(*fingerprint);
@@ -91,7 +94,7 @@ private:
   const Trace& m_trace;
   Measure m_measure;
   KnownCounts m_total;
-  llvm::StringMap<Counts> m_partsInTotal; ///< By scope.
+  llvm::StringMap<std::optional<std::uint64_t>> m_latestByScope;
   std::uint32_t m_depth = 0;
   std::unordered_map<std::uint64_t, Counts> m_byFingerprint;
   SourceTextPtr m_lastText;
@@ -138,7 +141,7 @@ llvm::Expected<Matches> findThroughTrace(const Trace& trace, const Pattern& patt
   if (matches.atEnd > 0) matches.changes.push_back({StepId::Input, std::nullopt, *matches.atEnd});
   const auto visit = [&](StepId id, const Tally::Sides& sides) {
     if (tally.total()) matches.atEnd = tally.total()->front();
-    if (!sides.after || trace.step(id).changed == false) return;
+    if (!sides.after) return;
     CountChange change{.step = id, .after = static_cast<std::uint64_t>(sides.after->front())};
     if (sides.before) change.before = sides.before->front();
     if (change.before.value_or(0) != change.after) matches.changes.push_back(change);

@@ -12,6 +12,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view utf8Mark = "\xef\xbb\xbf";
+constexpr std::string_view noBreakSpace = "\xc2\xa0";
 
 /// The line without a leading time, as GitHub, GitLab, Azure, Jenkins, Docker and `ts` write it.
 std::string_view withoutTimestamp(std::string_view line) {
@@ -28,6 +29,16 @@ std::string_view withoutTimestamp(std::string_view line) {
 void removeEscapes(std::string& line) {
   static const RE2 escape(R"(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z]))", RE2::Latin1);
   RE2::GlobalReplace(&line, escape, "");
+}
+
+/// Pages and chat programs indent with no-break spaces. Those in string literals are the program's own.
+void appendWithPlainSpaces(std::string_view line, std::string& out) {
+  for (bool inString = false; !line.empty(); line.remove_prefix(1)) {
+    const bool isNoBreakSpace = !inString && line.starts_with(noBreakSpace);
+    if (isNoBreakSpace) line.remove_prefix(1);
+    inString ^= line.front() == '"' && !out.ends_with('\\');
+    out += isNoBreakSpace ? ' ' : line.front();
+  }
 }
 
 } // namespace
@@ -76,7 +87,8 @@ bool LineCleaner::looksTimestamped(std::string_view lines) {
 
 std::optional<std::string_view> LineCleaner::clean(std::string_view lines) {
   const bool hasEscapes = contains(lines, '\x1b');
-  if (!looksTimestamped(lines) && !hasEscapes && !contains(lines, '\r')) return std::nullopt;
+  const bool hasNoBreakSpaces = contains(lines, noBreakSpace);
+  if (!looksTimestamped(lines) && !hasEscapes && !hasNoBreakSpaces && !contains(lines, '\r')) return std::nullopt;
 
   const std::size_t originalSize = lines.size();
   std::string plain;
@@ -90,7 +102,11 @@ std::optional<std::string_view> LineCleaner::clean(std::string_view lines) {
   while (!lines.empty()) {
     std::string_view line = takeLine(lines);
     while (line.ends_with('\r')) line.remove_suffix(1);
-    m_output += m_hasTimestamps ? withoutTimestamp(line) : line;
+    if (m_hasTimestamps) line = withoutTimestamp(line);
+    if (hasNoBreakSpaces)
+      appendWithPlainSpaces(line, m_output);
+    else
+      m_output += line;
     if (endsWithBreak || !lines.empty()) m_output += '\n';
   }
   if (m_output.size() == originalSize) return std::nullopt;

@@ -29,7 +29,7 @@ private:
   bool m_atStart = true;
 };
 
-/// Removes carriage returns before line feeds, terminal escapes, and timestamps at the start of lines.
+/// Removes carriage returns before line feeds, terminal escapes, no-break spaces, and timestamps at the start of lines.
 class LineCleaner {
 public:
   /// Takes whole lines. Empty if they are clean already; otherwise valid until the next call.

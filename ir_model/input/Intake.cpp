@@ -4,6 +4,14 @@
 #include "ir_model/trace/Lines.h"
 
 namespace irscope {
+namespace {
+
+bool looksBinary(std::string_view start) {
+  const auto isBinary = [](unsigned char c) { return c < '\a' || (c > '\r' && c < '\x1a'); };
+  return std::ranges::count_if(start.substr(0, 1024), isBinary) > 1;
+}
+
+} // namespace
 
 llvm::Error Intake::append(std::string_view bytes) {
   if (bytes.empty()) return llvm::Error::success();
@@ -15,9 +23,17 @@ llvm::Error Intake::append(std::string_view bytes) {
   }
   if (isFirst && bytes.starts_with("BC\xc0\xde"))
     return failure("{0} is LLVM bitcode; turn it into text with llvm-dis", m_store->name());
-  if (isFirst && contains(bytes.substr(0, 1024), '\0'))
+  if (isFirst && looksBinary(bytes))
     return failure("{0} is a binary file, or UTF-16 without a byte-order mark; IR and pass logs are text",
                    m_store->name());
+
+  if (isFirst) m_hasMacLineEnds = !contains(bytes, '\n') && contains(bytes.substr(0, bytes.size() - 1), '\r');
+  std::string withLineFeeds;
+  if (m_hasMacLineEnds) {
+    std::ranges::replace_copy(bytes, std::back_inserter(withLineFeeds), '\r', '\n');
+    bytes = withLineFeeds;
+    m_isStoredAsIs = false;
+  }
 
   const std::size_t firstEnd = bytes.find('\n') + 1;
   const std::size_t lastEnd = firstEnd == 0 ? 0 : bytes.rfind('\n') + 1;

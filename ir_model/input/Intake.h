@@ -31,6 +31,7 @@ private:
   LogScanner m_scanner;
   bool m_isStoredAsIs;
   bool m_hasStarted = false;
+  bool m_hasMacLineEnds = false;
   std::unique_ptr<Transcoder> m_transcoder;
   LineCleaner m_cleaner;
   std::string m_partialLine;

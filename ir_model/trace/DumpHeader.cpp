@@ -63,8 +63,7 @@ std::optional<HeaderKind> takeSide(StringRef& text) {
 
 /// `text` follows "// -----// ".
 DumpHeader parseDashed(StringRef text) {
-  text.consume_back("//----- //");
-  text = text.trim();
+  text = text.split("//----- //").first.trim();
   if (!text.consume_front("IR Dump")) return noPass(text);
   text = text.ltrim();
   const std::optional<HeaderKind> side = takeSide(text);

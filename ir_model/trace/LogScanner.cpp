@@ -249,11 +249,13 @@ void LogScanner::scanOutsideBody(std::string_view line) {
     return;
   }
   if (m_state == State::StrayModule) {
-    if (line.starts_with('}') || isDiagnostic(line) || tellsOfCrash(line)) m_state = State::Messages;
-    if (m_state == State::StrayModule || line.starts_with('}')) return;
+    const bool closes = !m_isStrayLlvm && line.starts_with('}');
+    if (closes || isDiagnostic(line) || tellsOfCrash(line)) m_state = State::Messages;
+    if (closes || m_state == State::StrayModule) return;
   }
-  if (m_state == State::Messages &&
-      startsWithAny(line, {"module {", "module @", "module attributes", "\"builtin.module\"", "; ModuleID"}))
+  m_isStrayLlvm = line.starts_with("; ModuleID");
+  const bool startsModule = m_isStrayLlvm || (opensRegion(line) && readOpLine(line).isModule());
+  if (m_state == State::Messages && startsModule)
     m_state = State::StrayModule;
   else if (!isAliasDefinition(line))
     addMessage(line);

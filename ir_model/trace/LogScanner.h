@@ -55,6 +55,7 @@ private:
   ScannedLog m_log;
   State m_state = State::Messages;
   State m_stateAroundReport = State::Messages;
+  bool m_isStrayLlvm = false;
 
   std::string_view m_block;
   std::uint64_t m_blockOffset = 0;

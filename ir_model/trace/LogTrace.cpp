@@ -6,9 +6,9 @@
 #include "ir_model/trace/Lines.h"
 
 #include <llvm/ADT/Hashing.h>
-#include <llvm/ADT/StringSet.h>
 
 #include <list>
+#include <unordered_set>
 
 namespace irscope {
 namespace {
@@ -144,18 +144,23 @@ private:
     return isAsPrinted ? Recipe{recipe[0]} : recipe;
   }
 
+  PartKey functionKeyOf(const PlannedStep& planned) const {
+    return planned.function.empty() ? m_plan.dumps[planned.run.firstDump()]->key : partKey({}, planned.function);
+  }
+
   /// What a step did to a fragment, or out of sight, shows again in the next dump of the function or module.
   void accountForUnplacedChanges(PlannedStep& planned) {
     Step& step = planned.step;
     const bool isWithheld = planned.run.after != noIndex && planned.after.covered.empty();
     if (step.coverage == Coverage::Fragment || isWithheld) {
-      if (step.changed != false) m_staleFunctions.insert(planned.function);
+      if (step.changed != false) m_staleParts.insert(functionKeyOf(planned));
       return;
     }
-    const bool isModule = step.coverage == Coverage::Module;
-    const bool isStale =
-        isModule ? !m_staleFunctions.empty() : !planned.function.empty() && m_staleFunctions.erase(planned.function);
-    if (isModule) m_staleFunctions.clear();
+    if (m_staleParts.empty()) return;
+    const auto isStaleKey = [&](PartKey key) { return m_staleParts.contains(key); };
+    const bool isStale = step.coverage == Coverage::Module || m_staleParts.erase(functionKeyOf(planned)) > 0 ||
+                         std::ranges::any_of(m_plan.dumps[planned.run.firstDump()]->innerKeys, isStaleKey);
+    if (step.coverage == Coverage::Module) m_staleParts.clear();
     if (!isStale || planned.run.before != noIndex || step.changed != true) return;
     step.sincePreviousDump = true;
     if (!m_printsOnlyChanges) step.changed.reset();
@@ -164,7 +169,7 @@ private:
   /// The first dump of a loop has no earlier one, but its blocks may stand unchanged in the function.
   bool isLoopAsItWas(const PlannedStep& planned) {
     if (planned.enclosingFunction.dump == noIndex || planned.after.covered.empty()) return false;
-    if (dump(planned.after.covered[0]).language != Language::LlvmIr || m_staleFunctions.contains(planned.function))
+    if (dump(planned.after.covered[0]).language != Language::LlvmIr || m_staleParts.contains(functionKeyOf(planned)))
       return false;
     const auto function = llvm::expectedToOptional(m_trace.m_library->textOf(m_plan, {planned.enclosingFunction}));
     const auto loop = llvm::expectedToOptional(m_trace.m_library->textOf(m_plan, planned.after.covered));
@@ -233,7 +238,7 @@ private:
   bool m_printsOnlyResults =
       std::ranges::all_of(m_plan.steps, [](const PlannedStep& planned) { return planned.run.before == noIndex; });
   LogIndex m_firstUnchangedDump = 0;
-  llvm::StringSet<> m_staleFunctions;
+  std::unordered_set<PartKey> m_staleParts;
 };
 
 LogTrace::LogTrace(std::string name, SourceTextPtr input)

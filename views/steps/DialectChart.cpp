@@ -137,7 +137,7 @@ void DialectChart::paintEvent(QPaintEvent*) {
   double lastMark = -1;
   for (const StepId step : m_marked) {
     const QPointF tip(leftOf(indexOf(step) + 0.5), plot.top() - 1);
-    if (tip.x() - lastMark < 1) continue;
+    if (tip.x() - lastMark < 1 || tip.x() > plot.right()) continue;
     lastMark = tip.x();
     painter.drawPolygon(QPolygonF({tip, tip + QPointF(-3.5, -6), tip + QPointF(3.5, -6)}));
   }

@@ -76,10 +76,8 @@ private:
     line.setLeft(line.left() + markWidth);
 
     const QString scope = innerScopeOf(step);
-    const int forScope =
-        hasTwoLines || scope.isEmpty() ? 0 : std::min(metrics.horizontalAdvance(' ' + scope), line.width() / 3);
     const QColor colour = step.failed ? theme.error : step.changed == false ? theme.faintText : theme.text;
-    const int titleWidth = write(index.data().toString(), colour, line.width() - forScope);
+    const int titleWidth = write(index.data().toString(), colour, line.width());
     if (!hasTwoLines) {
       line.setLeft(line.left() + titleWidth);
       write(scope, theme.faintText, line.width());

@@ -150,6 +150,28 @@ TEST_CASE("A function whose name two modules use is shown alone", "[logs]") {
   CHECK(textAt(trace, 2) == function("f", "x.b"));
 }
 
+TEST_CASE("What such a function went through is not blamed on the next pass around it", "[logs]") {
+  const auto inner = [](const std::string& name, const std::string& op, const std::string& indent) {
+    return indent + "x.module @" + name + " {\n" + function("f", op, indent + "  ") + indent + "}\n";
+  };
+  const TracePtr trace =
+      traceOfLog(dump("After A", "module {\n" + inner("a", "x.a", "  ") + inner("b", "x.a", "  ") + "}\n") +
+                 dump("After B", function("f", "x.b")) + dump("After C", inner("a", "x.b", "")));
+  CHECK(resultsOf(trace) == "???");
+  CHECK(trace->step(StepId{3}).sincePreviousDump);
+}
+
+TEST_CASE("The compiler's output in the same stream is neither a dump nor a message", "[logs]") {
+  const std::string llvmFunction = "define void @f() {\n  ret void\n}\n";
+  const auto [log, ir] = GENERATE_COPY(table<std::string, std::string>(
+      {{dump("After A", module("x.a", "x.a")) + "#map = 1\n" + module("x.a", "x.b"), module("x.a", "x.a")},
+       {"*** IR Dump After A on f ***\n" + llvmFunction + "; ModuleID = 'a'\n" + llvmFunction + llvmFunction,
+        llvmFunction}}));
+  const TracePtr trace = traceOfLog(log);
+  CHECK(textAt(trace, 1) == ir);
+  CHECK(trace->step(StepId{1}).messages.empty());
+}
+
 TEST_CASE("Dumps that lost their indentation are still composed", "[logs]") {
   const auto flat = [](const std::string& op) { return "func.func @f() {\n%0 = x.loop {\n" + op + "\n}\n}\n"; };
   const auto whole = [&](const std::string& op) { return "module {\n" + flat(op) + function("g", "x.a") + "}\n"; };
