@@ -78,7 +78,8 @@ SnapshotPtr narrowed(SnapshotPtr snapshot, std::string_view symbol) {
     text.append(source.slice(range)).push_back('\n');
   };
   append(snapshot->op(*found).text);
-  for (const Alias& alias : snapshot->aliases()) append({alias.name.begin, alias.value.end});
+  for (const Alias& alias : snapshot->aliases())
+    append({source.row(source.rowAt(alias.name.begin)).begin, alias.value.end});
   return readSnapshot(SourceText::fromString(std::move(text), std::move(provenance)));
 }
 
@@ -217,6 +218,17 @@ private:
   StepId m_agreedB = StepId::Input;
 };
 
+std::string describeExtraPass(const std::string& extra, const Trace& other, StepId agreed) {
+  if (agreed != other.lastStep())
+    return llvm::formatv(
+        "The runs part at {0}, a pass that the other run does not have there; it is compared with {1}.", extra,
+        nameOfStep(other, agreed));
+  const std::vector<Notice> notices = other.notices();
+  const bool crashed = std::ranges::find(notices, Severity::Error, &Notice::severity) != notices.end();
+  return llvm::formatv("One run {0} after {1}, and agrees with the other up to there. The other goes on with {2}.",
+                       crashed ? "crashes" : "ends", nameOfStep(other, agreed), extra);
+}
+
 } // namespace
 
 std::string nameOfStep(const Trace& trace, StepId id) {
@@ -266,14 +278,12 @@ std::string describe(const RunComparison& comparison, const Trace& a, const Trac
   }
   const std::string inA = nameOfStep(a, comparison.divergence->a);
   const std::string inB = nameOfStep(b, comparison.divergence->b);
-  constexpr const char* onlyInOne =
-      "The runs part at {0}, a pass that the other run does not have there; it is compared with {1}.";
   switch (comparison.divergence->cause) {
   case Divergence::Cause::SamePass: return llvm::formatv("The runs part at {0} and {1}.", inA, inB);
   case Divergence::Cause::Inputs:
     return llvm::formatv("The runs start from different IR, first seen at {0} and {1}.", inA, inB);
-  case Divergence::Cause::OnlyInA: return llvm::formatv(onlyInOne, inA, inB);
-  case Divergence::Cause::OnlyInB: return llvm::formatv(onlyInOne, inB, inA);
+  case Divergence::Cause::OnlyInA: return describeExtraPass(inA, b, comparison.divergence->b);
+  case Divergence::Cause::OnlyInB: return describeExtraPass(inB, a, comparison.divergence->a);
   case Divergence::Cause::OtherPasses: break;
   }
   return llvm::formatv("The runs go on with different passes, and differ at {0} and {1}.", inA, inB);

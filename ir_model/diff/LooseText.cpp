@@ -95,8 +95,9 @@ struct LooseRows {
       const bool skipped = insideTrailer;
       if (row.ends_with("#-}")) insideTrailer = false;
       if (skipped) continue;
-      const Hash hash =
-          source.language() == Language::MachineIr ? hashOf(row) : side.text.looseText(source.rangeOf(row));
+      // In the dump of one LLVM function, this comment is all that tells its attributes.
+      const bool isVerbatim = source.language() == Language::MachineIr || row.starts_with("; Function Attrs:");
+      const Hash hash = isVerbatim ? hashOf(row) : side.text.looseText(source.rangeOf(row));
       if (hash == 0) continue;
       ranges.push_back(source.rangeOf(row));
       hashes.push_back(hash);

@@ -3,6 +3,7 @@
 #include "ir_model/graph/GroupTree.h"
 #include "ir_model/snapshot/OpQueries.h"
 #include "ir_model/snapshot/Symbols.h"
+#include "ir_model/syntax/Lexer.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringExtras.h>
@@ -29,6 +30,19 @@ constexpr std::size_t maxTooltipBytes = 600;
 std::string tailOf(std::string_view layer) {
   constexpr std::size_t maxBytes = 28;
   return abridged(layer.size() <= maxBytes ? layer : layer.substr(layer.rfind('/') + 1), maxBytes);
+}
+
+/// What tells an op without regions from others of its name: its callee, its value, or its layer.
+std::string detailOf(const Snapshot& snapshot, OpId id, std::string_view layer) {
+  constexpr std::size_t maxBytesSearched = 300;
+  const Op& op = snapshot.op(id);
+  llvm::StringRef text = snapshot.ownText(id).front();
+  Lexer lexer(text.take_front(snapshot.name(id).ends_with("call") ? maxBytesSearched : 0));
+  while (const Token token = lexer.next())
+    if (token.kind == TokenKind::Symbol) return abridged(token.text, maxLabelBytes);
+  if (!op.uses.empty() || op.results.empty()) return tailOf(layer);
+  text.consume_front("()");
+  return abridged(text.ltrim(" :"), maxLabelBytes);
 }
 
 /// "mulf, addf": the commonest kinds among some ops and those nested in them, from a sample of them.
@@ -105,10 +119,8 @@ private:
     const std::string layer = layerOf(snapshot, ref.op);
     node.tooltip = llvm::formatv("line {0}{1}{2}\n{3}", snapshot.line(ref.op), layer.empty() ? "" : ", ", layer,
                                  abridged(snapshot.text(head), maxTooltipBytes));
-    if (op.uses.empty() && op.regions.empty() && !op.results.empty())
-      node.details.push_back(abridged(snapshot.ownText(ref.op).front(), maxLabelBytes));
-    if (op.regions.empty() && node.details.empty() && !layer.empty()) node.details.push_back(tailOf(layer));
-    std::erase(node.details, "");
+    if (std::string detail = op.regions.empty() ? detailOf(snapshot, ref.op, layer) : ""; !detail.empty())
+      node.details.push_back(std::move(detail));
     node.hasHiddenNeighbours = m_neighbourhood && std::ranges::binary_search(m_neighbourhood->frontier, ref.op);
     return node;
   }

@@ -202,7 +202,12 @@ bool GroupTree::isKernel(const Item& item) const {
   const Snapshot& snapshot = m_source.of(item.key.first.side);
   const OpId op = item.key.first.op;
   if (snapshot.name(op) == "VPURT.Task") return true;
-  if (snapshot.op(op).uses.empty()) return false;
+  const auto takesNothing = [&](OpId each) {
+    return snapshot.op(each).uses.empty() && snapshot.op(each).results.empty();
+  };
+  // Nothing flows in an op that only holds declarations.
+  if (snapshot.op(op).uses.empty())
+    return snapshot.op(op).parent != OpId::None && llvm::all_of(snapshot.descendants(op), takesNothing);
   for (const OpId nested : snapshot.descendants(op)) {
     for (const UseId use : snapshot.op(nested).uses) {
       const ValueId value = snapshot.use(use).value;

@@ -52,7 +52,9 @@ TEST_CASE("Two runs part at the first step whose IR differs", "[diff]") {
     CHECK(partingOf(good, first + dump("q", "g", 1) + dump("r", "g", 3)) == "4 4 same pass: 1 t.c changed");
   }
   SECTION("where one log ends early") {
-    CHECK(partingOf(good, first + dump("q", "g", 2)) == "5 4 only in A: 1 t.c changed");
+    const TracePtr whole = traceOfLog(good), cut = traceOfLog(first + dump("q", "g", 2));
+    CHECK(partingOf(*whole, *cut) == "5 4 only in A: 1 t.c changed");
+    CHECK(describe(compareRuns(*whole, *cut), *whole, *cut).starts_with("One run ends after step 4"));
   }
 }
 

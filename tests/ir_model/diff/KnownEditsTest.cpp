@@ -1,6 +1,8 @@
 #include "ir_model/diff/Alignment.h"
 #include "ir_model/diff/Hash.h"
 #include "ir_model/diff/Summary.h"
+#include "ir_model/graph/Dataflow.h"
+#include "ir_model/lineage/StepLinks.h"
 #include "ir_model/reader/Reader.h"
 #include "ir_model/syntax/Lexer.h"
 #include "tests/support/Catch.h"
@@ -222,6 +224,41 @@ TEST_CASE("Known edits to the corpus are reported exactly", "[shared][diff]") {
   for (const char* folder : {"npu", "iree", "upstream", "others", "models"})
     for (const auto& path : filesBelow(sharedFile("corpus") / folder)) checkEdits(path, random, combined);
   CHECK(combined.inexact * 20 < combined.trials);
+}
+
+TEST_CASE("Damage anywhere in the ops of a file is a difference, and nothing built on a diff minds it",
+          "[shared][diff]") {
+  std::mt19937 random(3);
+  for (const char* folder : {"npu", "iree", "upstream", "others"}) {
+    for (const auto& path : filesBelow(sharedFile("corpus") / folder)) {
+      const SnapshotPtr whole = readMlir(readFile(path));
+      const Op& op = whole->op(whole->ops()[random() % whole->ops().size()]);
+      const std::string text(whole->source().bytes());
+      INFO(path << " at offset " << op.nameText.end);
+      const std::string stray = std::array{" 7", " {", " )", " \"", " %lost", " }"}[random() % 6];
+      for (const std::string& damaged :
+           {text.substr(0, op.nameText.end - 1), std::string(text).insert(op.nameText.end, stray)}) {
+        const DiffPtr diff =
+            random() % 2 ? computeDiff(whole, readMlir(damaged)) : computeDiff(readMlir(damaged), whole);
+        CHECK(!diff->isEmpty());
+        CHECK(showsEveryRow(*diff));
+        CHECK(StepLinks(*diff).all().size() + diff->counts().removed + 1 >= diff->snapshot(Side::Before)->ops().size());
+        CHECK(dataflowGraph({diff->snapshot(Side::After), Side::After, diff}, {}).nodes.size() <= 300);
+      }
+    }
+  }
+}
+
+TEST_CASE("The deepest nesting that can be read is compared and drawn", "[diff]") {
+  const auto nested = [](const std::string& innermost) {
+    std::string text = innermost;
+    for (std::uint32_t level = 1; level < maxNesting; ++level) text = "t.r {\n" + text + "}\n";
+    return readMlir(text);
+  };
+  const DiffPtr diff = computeDiff(nested("%0 = t.a 1\nt.b %0\n"), nested("%0 = t.a 2\nt.b %0\n"));
+  CHECK(summaryOf(*diff) == "1 t.a changed");
+  CHECK(showsEveryRow(*diff));
+  CHECK(dataflowGraph({diff->snapshot(Side::After), Side::After, diff}, {}).groups.size() <= 100);
 }
 
 } // namespace irscope::test
