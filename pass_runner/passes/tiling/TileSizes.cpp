@@ -16,8 +16,8 @@ namespace {
 // The model only has to rank tilings, so these are round figures and not measurements.
 constexpr double dmaBytesPerCycle = 16;
 constexpr double cyclesPerDmaRow = 2;
-constexpr double cyclesPerDma = 200;
-constexpr double cyclesPerKernel = 1000;
+constexpr double cyclesPerDma = 400;
+constexpr double cyclesPerKernel = 4000;
 /// Ports share the DDR, so this part of a transfer's time does not shrink with more of them.
 constexpr double sharedDmaShare = 0.5;
 /// The price of filling all of CMX, which then has no room for results to stay in.
@@ -84,10 +84,15 @@ public:
 
   std::int64_t workingSet(const Sizes& sizes) const {
     std::int64_t total = 0;
-    for (const TileBuffer& buffer : m_problem.buffers) {
+    for (auto [buffer, loops] : llvm::zip(m_problem.buffers, m_dependsOn)) {
+      // A smaller last tile breaks the alternation of two buffers, and may need a place of its own.
+      bool hasRemainder = false;
+      for (unsigned loop = 0; loop < sizes.size(); ++loop)
+        hasRemainder |= loops[loop] && m_problem.extents[loop] % sizes[loop] != 0;
+      std::int64_t copies = buffer.copies + int(hasRemainder && buffer.copies > 1);
       std::int64_t bytes = buffer.elementBytes;
       for (const BufferAxis& axis : buffer.axes) bytes *= tileExtent(axis, sizes);
-      total += buffer.copies * std::int64_t(llvm::alignTo(bytes, npu::cmxAlignment));
+      total += copies * std::int64_t(llvm::alignTo(bytes, npu::cmxAlignment));
     }
     return total;
   }
@@ -167,7 +172,7 @@ private:
       for (std::int64_t secondSize : m_candidates[second]) {
         trial[first] = firstSize;
         trial[second] = secondSize;
-        if (!fits(trial)) break;
+        if (!fits(trial)) continue;
         double trialCost = cost(trial);
         if (trialCost >= bestCost) continue;
         std::tie(sizes, bestCost) = std::tie(trial, trialCost);

@@ -12,7 +12,7 @@
 // CHECK:   tensor.insert_slice
 // CHECK: linalg.matmul ins({{.*}} : tensor<8x64xf32>, tensor<64x32xf32>)
 // SMALL: @dense: layers 1, split reductions 1
-// MISFIT: error: cannot schedule 'linalg.matmul': its smallest tiles with these tile-sizes need 30720 bytes
+// MISFIT: error: cannot schedule 'linalg.matmul': its smallest tiles with these tile-sizes need 36864 bytes
 func.func @dense(%x: tensor<40x256xf32>, %w: tensor<256x32xf32>) -> tensor<40x32xf32> {
   %zero = arith.constant 0.0 : f32
   %e = tensor.empty() : tensor<40x32xf32>

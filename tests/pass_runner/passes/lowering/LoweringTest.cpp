@@ -93,11 +93,13 @@ TEST_CASE("Random networks compile to safe schedules", "[lowering]") {
   compileRandomNetwork(GENERATE(range(100U, 120U)), Checking::ScheduleOnly);
 }
 
-TEST_CASE("Buffers that do not fit largest first are packed in another order", "[lowering]") {
-  compileRandomNetwork(GENERATE(1145U, 1262U), Checking::ScheduleOnly);
+TEST_CASE("Tiles of unequal sizes leave no gaps that overflow CMX", "[lowering]") {
+  compileRandomNetwork(GENERATE(1145U, 1262U, 3364U), Checking::ScheduleOnly);
 }
 
-TEST_CASE("A strided vector of one lane can be executed", "[lowering]") { compileRandomNetwork(1265, Checking::Results); }
+TEST_CASE("A strided vector of one lane can be executed", "[lowering]") {
+  compileRandomNetwork(1265, Checking::Results);
+}
 
 TEST_CASE("The schedules of random networks compute what the networks do", "[lowering]") {
   compileRandomNetwork(GENERATE(range(0U, 4U)), Checking::Results);
@@ -109,6 +111,14 @@ TEST_CASE("Many more random networks keep their results", "[lowering][.][slow]")
 
 TEST_CASE("Many more random networks fit their CMX", "[lowering][.][slow]") {
   compileRandomNetwork(GENERATE(range(2000U, 4000U)), Checking::ScheduleOnly);
+}
+
+TEST_CASE("Assorted ops and types keep their results", "[lowering]") {
+  const std::string file = readFile(projectFile("tests/filecheck/lowering/assorted-ops.mlir"));
+  for (llvm::StringRef network : llvm::split(file, "// -----")) {
+    INFO(network.str());
+    compile(network.str(), forTarget("cmx-size=8192"), Checking::Results);
+  }
 }
 
 TEST_CASE("The IR after each step can be read back, executed and continued", "[lowering]") {
