@@ -4,6 +4,7 @@
 #include "pass_runner/passes/tiling/TileLoops.h"
 
 #include <mlir/Dialect/Affine/IR/AffineOps.h>
+#include <mlir/Dialect/Bufferization/IR/Bufferization.h>
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 #include <mlir/Interfaces/TilingInterface.h>
 
@@ -100,6 +101,11 @@ private:
 
     const LayerMember& last = m_layer.epilogue ? *m_layer.epilogue : m_layer.anchor;
     for (auto [index, result] : llvm::enumerate(results)) {
+      // Canonicalization would fold an insertion of the whole tensor away, and leave the result in CMX for good.
+      if (result.getType() == destinations[index].getType()) {
+        result = bufferization::MaterializeInDestinationOp::create(m_builder, last.op->getLoc(), result, destinations[index]).getResult();
+        continue;
+      }
       Slice slice = resultSlice(last, index, tile);
       result = tensor::InsertSliceOp::create(m_builder, last.op->getLoc(), result, destinations[index], slice.offsets,
                                              slice.sizes, slice.strides);

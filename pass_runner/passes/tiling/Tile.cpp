@@ -163,7 +163,7 @@ private:
     return success();
   }
 
-  /// Canonicalization would also fold away the copy that takes an untiled result out of CMX.
+  /// Canonicalization would also fold slices of uniform weights into constants of their own.
   static void tidyIndexArithmetic(func::FuncOp network) {
     Block& body = network.getBody().front();
     DenseMap<Attribute, Value> constants;

@@ -21,9 +21,9 @@ constexpr double cyclesPerKernel = 4000;
 /// Ports share the DDR, so this part of a transfer's time does not shrink with more of them.
 constexpr double sharedDmaShare = 0.5;
 /// The price of filling all of CMX, which then has no room for results to stay in.
-constexpr double priceOfFullCmx = 0.4;
+constexpr double priceOfFullCmx = 0.8;
 /// A smaller last tile needs kernels of its own.
-constexpr double priceOfRemainder = 0.04;
+constexpr double priceOfRemainder = 0.06;
 /// The rest is for the gaps that allocation leaves.
 constexpr double usableCmxShare = 0.85;
 
@@ -112,10 +112,11 @@ public:
     double dma = 0;
     for (std::size_t buffer = 0; buffer < m_problem.buffers.size(); ++buffer)
       dma += std::max(loads(buffer, sizes), busyTiles) * transferCycles(m_problem.buffers[buffer], sizes);
-    double compute =
-        std::ceil(outputTiles / busyTiles) * stepsPerOutputTile * (cyclesPerKernel + points * m_problem.cyclesPerPoint);
+    double steps = std::ceil(outputTiles / busyTiles) * stepsPerOutputTile;
     surcharge += priceOfFullCmx * std::min(1.0, double(workingSet(sizes)) / double(m_problem.cmxBytes));
-    return (dma * (sharedDmaShare + 1 / std::min(busyTiles, double(m_problem.dmaPorts))) + compute) * surcharge;
+    dma *= sharedDmaShare + 1 / std::min(busyTiles, double(m_problem.dmaPorts));
+    // Any tiling does the arithmetic, so a surcharge on that would drown the costs that do differ.
+    return (dma + steps * cyclesPerKernel) * surcharge + steps * points * m_problem.cyclesPerPoint;
   }
 
 private:

@@ -109,17 +109,17 @@ func.func @channels_first(%x: tensor<2x3x4x17x17xf32>, %w: tensor<3x5x4x3x3xf32>
 
 // -----
 
-// The order of the elements matters to this reduction, so neither tiles nor vectors may change it.
+// These reductions are no sums, so vectors must not take their elements out of order.
 // CHECK-LABEL: @running_average
 // CHECK: SW.Kernel {{.*}}@reduction
-func.func @running_average(%x: tensor<2x40x50xf32>, %start: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+func.func @running_average(%x: tensor<2x2000xf32>, %start: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
   %half = arith.constant 0.5 : f32
-  %0 = linalg.reduce ins(%x : tensor<2x40x50xf32>) outs(%start : tensor<2xf32>) dimensions = [1, 2] (%in: f32, %average: f32) {
+  %0 = linalg.reduce ins(%x : tensor<2x2000xf32>) outs(%start : tensor<2xf32>) dimensions = [1] (%in: f32, %average: f32) {
     %sum = arith.addf %in, %average : f32
     %next = arith.mulf %sum, %half : f32
     linalg.yield %next : f32
   }
-  %1 = linalg.reduce ins(%x : tensor<2x40x50xf32>) outs(%start : tensor<2xf32>) dimensions = [1, 2] (%in: f32, %rest: f32) {
+  %1 = linalg.reduce ins(%x : tensor<2x2000xf32>) outs(%start : tensor<2xf32>) dimensions = [1] (%in: f32, %rest: f32) {
     %next = arith.subf %in, %rest : f32
     linalg.yield %next : f32
   }

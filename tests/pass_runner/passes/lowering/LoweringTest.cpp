@@ -14,7 +14,7 @@
 namespace irscope::test {
 namespace {
 
-/// Options by pass.
+/// Options by pass. The key "between" holds passes to run after each of the others.
 using Options = std::map<std::string, std::string>;
 
 enum class Checking : std::uint8_t {
@@ -29,6 +29,7 @@ std::vector<std::string> npuPasses(Options options) {
   for (const llvm::json::Value& entry : *file.getAsObject()->getArray("passes")) {
     std::string pass = entry.getAsString()->str();
     passes.push_back(pass + "{" + options[pass] + "}");
+ if (options.contains("between")) passes.push_back(options["between"]);
   }
   return passes;
 }
@@ -70,14 +71,14 @@ npu::AnalysisPtr compile(const std::string& source, const Options& options, Chec
   return analysis;
 }
 
-void compileRandomNetwork(unsigned seed, Checking checking) {
+void compileRandomNetwork(unsigned seed, Checking checking, Options options = {}) {
   std::mt19937 random(seed);
   auto oneOf = [&](std::initializer_list<const char*> choices) { return choices.begin()[random() % choices.size()]; };
-  Options options{{"npu-declare-target",
+  options.insert({{"npu-declare-target",
                    llvm::formatv("target={0} cmx-size={1} tiles={2}", oneOf({"NPU37XX", "NPU40XX", "NPU50XX"}),
                                  oneOf({"2048", "3000", "8192", "32768"}), oneOf({"0", "1", "2", "3"}))},
                   {"npu-tile", oneOf({"", "", "double-buffer=false", "tile-sizes=3,0,2"})},
-                  {"npu-vectorize", oneOf({"", "vector-width=4"})}};
+                  {"npu-vectorize", oneOf({"", "vector-width=4"})}});
   std::string source = randomNetwork(seed, 8);
   INFO("seed " << seed << "\n" << source << llvm::join(npuPasses(options), ","));
   compile(source, options, checking);
@@ -103,6 +104,14 @@ TEST_CASE("A strided vector of one lane can be executed", "[lowering]") {
 
 TEST_CASE("The schedules of random networks compute what the networks do", "[lowering]") {
   compileRandomNetwork(GENERATE(range(0U, 4U)), Checking::Results);
+}
+
+TEST_CASE("Cleaning up between the steps keeps the results", "[lowering]") {
+  compileRandomNetwork(GENERATE(range(10U, 13U)), Checking::Results, {{"between", "canonicalize,cse"}});
+}
+
+TEST_CASE("Cleaning up between the steps keeps the results of many more networks", "[lowering][.][slow]") {
+  compileRandomNetwork(GENERATE(range(500U, 600U)), Checking::Results, {{"between", "canonicalize,cse"}});
 }
 
 TEST_CASE("Many more random networks keep their results", "[lowering][.][slow]") {
