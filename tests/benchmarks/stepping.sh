@@ -29,11 +29,20 @@ compare() {
 
 functions 60 10 >many.mlir
 functions 1 12000 >one.mlir
+if [[ ! -f weights.mlir ]]; then
+  for n in $(seq 8); do
+    printf 'func.func @f%d(%%x: tensor<2000000xf32>) -> tensor<2000000xf32> {\n  %%w = arith.constant dense<"0x' "$n"
+    head -c 8000000 /dev/urandom | basenc --base16 -w 0
+    printf '"> : tensor<2000000xf32>\n  %%0 = arith.addf %%x, %%w : tensor<2000000xf32>\n'
+    printf '  return %%0 : tensor<2000000xf32>\n}\n'
+  done >weights.mlir
+fi
 nested='func.func(cse,canonicalize,convert-arith-to-llvm)'
 
 printf '%-32s %8s %9s %6s\n' seconds irscope mlir-opt ratio
 compare "60 functions, 180 steps" many.mlir "$nested"
 compare "1 function of 30,000 ops" one.mlir "$nested"
+compare "128 MB of weights, 4 steps" weights.mlir convert-elementwise-to-linalg,canonicalize,cse,one-shot-bufferize
 model=$corpus/models/transformer_12l.linalg.mlir
 if [[ -f $model ]]; then
   compare "12-layer transformer to LLVM" "$model" "canonicalize,cse,one-shot-bufferize{bufferize-function-boundaries},\

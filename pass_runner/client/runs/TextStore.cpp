@@ -2,6 +2,7 @@
 
 #include "ir_model/support/Failure.h"
 #include "ir_model/support/Ids.h"
+#include "pass_runner/protocol/Weights.h"
 
 #include <llvm/Support/Compression.h>
 
@@ -69,7 +70,7 @@ VersionId TextStore::append(Version version) {
   return idAt<VersionId>(m_versions.size() - 1);
 }
 
-llvm::Expected<SourceTextPtr> TextStore::text(VersionId id) const {
+llvm::Expected<SourceTextPtr> TextStore::text(VersionId id, const SourceText& input) const {
   std::unique_lock lock(m_mutex);
   if (m_recent[1].first == id) std::swap(m_recent[0], m_recent[1]);
   if (m_recent[0].first == id) return m_recent[0].second;
@@ -78,6 +79,7 @@ llvm::Expected<SourceTextPtr> TextStore::text(VersionId id) const {
 
   llvm::Expected<std::string> bytes = compose(id);
   if (!bytes) return bytes.takeError();
+  *bytes = withWeights(std::move(*bytes), input.bytes());
   if (bytes->size() > SourceText::maxSize) return failure("the module is larger than 4 GB");
   SourceTextPtr source = SourceText::fromString(std::move(*bytes), std::move(provenance));
   lock.lock();

@@ -38,7 +38,8 @@ public:
                                      SourceText::Provenance provenance);
   llvm::Expected<VersionId> addUnit(std::string_view text, std::uint32_t unit, SourceText::Provenance provenance);
 
-  llvm::Expected<SourceTextPtr> text(VersionId id) const;
+  /// `input` holds the weights that the texts refer to.
+  llvm::Expected<SourceTextPtr> text(VersionId id, const SourceText& input) const;
 
 private:
   struct Version {

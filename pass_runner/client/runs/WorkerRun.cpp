@@ -3,6 +3,7 @@
 #include "ir_model/support/Failure.h"
 #include "pass_runner/client/runs/LineageReplay.h"
 #include "pass_runner/client/runs/TextStore.h"
+#include "pass_runner/protocol/Weights.h"
 
 #include <re2/re2.h>
 
@@ -114,7 +115,8 @@ llvm::Expected<RunStatus> WorkerRun::listen(Worker& worker, const std::stop_toke
     } else if (message->kind == "refusal") {
       return refusal(*message, worker);
     } else if (message->kind == "result") {
-      setResult(std::move(message->payload), m_isLlvmIr ? Language::LlvmIr : Language::Mlir);
+      setResult(withWeights(std::move(message->payload), input()->bytes()),
+                m_isLlvmIr ? Language::LlvmIr : Language::Mlir);
       return RunStatus{RunState::Finished};
     }
   }
@@ -231,7 +233,7 @@ WorkerRun::Record WorkerRun::record(std::uint32_t index) const {
 llvm::Expected<SourceTextPtr> WorkerRun::ownText(std::uint32_t index, Side side) const {
   const Record known = record(index);
   const VersionId version = side == Side::Before ? known.before : known.after;
-  if (version != VersionId::None) return m_texts.text(version);
+  if (version != VersionId::None) return m_texts.text(version, *input());
   if (request().outcomeOnly) return failure("this run keeps no IR");
   return failure("{0} did not come to its end, so there is no IR after it", known.step.pass);
 }

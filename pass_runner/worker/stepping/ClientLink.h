@@ -2,6 +2,7 @@
 
 #include "pass_runner/protocol/Channel.h"
 #include "pass_runner/protocol/Job.h"
+#include "pass_runner/protocol/Weights.h"
 
 #include <chrono>
 
@@ -44,9 +45,12 @@ struct WorkerDiagnostic {
 /// nothing of MLIR or LLVM. The process ends when the client goes away.
 class ClientLink {
 public:
-  ClientLink(Channel channel, Job job) : m_channel(channel), m_job(std::move(job)) {}
+  /// `input` must outlive the link.
+  ClientLink(Channel channel, Job job, llvm::StringRef input)
+      : m_channel(channel), m_job(std::move(job)), m_weights(input) {}
 
   const Job& job() const { return m_job; }
+  const WeightIndex& weights() const { return m_weights; }
   const Channel& channel() const { return m_channel; }
   /// The step that is running, or that ran last.
   std::int64_t step() const { return m_step; }
@@ -75,6 +79,7 @@ private:
 
   Channel m_channel;
   Job m_job;
+  WeightIndex m_weights;
   std::int64_t m_step = 0;
   std::int64_t m_allowed = 0;
   std::chrono::steady_clock::time_point m_began;

@@ -30,7 +30,7 @@ bool isAdaptor(const mlir::Pass& pass) { return pass.getName().ends_with("OpToOp
 class Stepper {
 public:
   Stepper(mlir::ModuleOp module, bool withLocations, ClientLink& link, DiagnosticRelay& diagnostics)
-      : m_module(module), m_link(link), m_diagnostics(diagnostics), m_printer(module, withLocations),
+      : m_module(module), m_link(link), m_diagnostics(diagnostics), m_printer(module, withLocations, link.weights()),
         m_recorder(link.channel(), module, withLocations), m_toBypass(link.job().resume),
         m_manager(module->getName(), mlir::PassManager::Nesting::Implicit),
         m_builder(m_manager, link.job().target, link.job().watch == Watch::Rewrites ? &m_recorder : nullptr) {}
@@ -68,7 +68,8 @@ private:
   bool m_hasFailedStep = false;
   std::size_t m_markedEntry = 0;
   const mlir::Pass* m_running = nullptr;
-  std::optional<mlir::OperationFingerPrint> m_before;
+  mlir::Operation* m_fingerprinted = nullptr;
+  std::optional<mlir::OperationFingerPrint> m_fingerprint; ///< Of that op, when it was last looked at.
   std::optional<OriginTags> m_tags;
   std::int64_t m_attempts = 0;
   std::vector<Banned> m_banned;
@@ -126,7 +127,7 @@ void Stepper::handlePass(llvm::function_ref<void()> runPass, const mlir::Pass& p
   });
 
   if (m_link.watch() == Watch::Lineage) m_tags.emplace(m_printer.shownOps(op));
-  m_before.emplace(op);
+  if (std::exchange(m_fingerprinted, op) != op || m_tags) m_fingerprint.emplace(op);
   m_link.startClock();
   if (!m_link.skips(Skip::wholePass)) runPass();
   m_link.stopClock();
@@ -167,7 +168,8 @@ void Stepper::endStep(const mlir::Pass& pass, mlir::Operation* op, bool failed) 
   if (&pass != m_running) return;
   m_running = nullptr;
   m_hasFailedStep |= failed;
-  PassEnd end{.changed = mlir::OperationFingerPrint(op) != *m_before, .failed = failed};
+  const mlir::OperationFingerPrint now(op);
+  PassEnd end{.changed = std::exchange(m_fingerprint, now) != now, .failed = failed};
 
   if (m_link.watch() == Watch::Text) {
     if (end.changed) end.text = failed ? m_printer.printWhole(/*isVerified=*/false) : m_printer.printChange(op);

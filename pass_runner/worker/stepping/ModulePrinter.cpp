@@ -1,7 +1,5 @@
 #include "pass_runner/worker/stepping/ModulePrinter.h"
 
-#include <mlir/IR/AsmState.h>
-
 namespace irscope {
 namespace {
 
@@ -12,7 +10,8 @@ constexpr std::size_t smallModule = 300;
 /// breaks itself; but it gains an entry just before each op is written.
 class OffsetStream : public llvm::raw_ostream {
 public:
-  explicit OffsetStream(const mlir::AsmState::LocationMap& rows) : raw_ostream(/*unbuffered=*/true), m_rows(rows) {}
+  OffsetStream(const mlir::AsmState::LocationMap& rows, const WeightIndex& weights)
+      : raw_ostream(/*unbuffered=*/true), m_rows(rows), m_weights(weights) {}
 
   std::string text;
   std::vector<std::int64_t> offsets;
@@ -20,11 +19,12 @@ public:
 private:
   void write_impl(const char* bytes, std::size_t size) override {
     if (m_rows.size() > offsets.size()) offsets.resize(m_rows.size(), std::ssize(text));
-    text.append(bytes, size);
+    m_weights.append(text, {bytes, size});
   }
   std::uint64_t current_pos() const override { return text.size(); }
 
   const mlir::AsmState::LocationMap& m_rows;
+  const WeightIndex& m_weights;
 };
 
 struct Printed {
@@ -33,10 +33,10 @@ struct Printed {
   std::vector<std::int64_t> offsets;
 };
 
-Printed print(mlir::Operation* op, const mlir::OpPrintingFlags& flags) {
+Printed print(mlir::Operation* op, const mlir::OpPrintingFlags& flags, const WeightIndex& weights) {
   mlir::AsmState::LocationMap rows;
   mlir::AsmState state(op, flags, &rows);
-  OffsetStream stream(rows);
+  OffsetStream stream(rows, weights);
   op->print(stream, state);
 
   std::vector<std::pair<unsigned, mlir::Operation*>> byRow;
@@ -64,12 +64,20 @@ std::string indented(llvm::StringRef text) {
 
 } // namespace
 
+std::string printResult(mlir::ModuleOp module, mlir::FallbackAsmResourceMap& resources, const WeightIndex& weights) {
+  const mlir::AsmState::LocationMap noRows;
+  OffsetStream stream(noRows, weights);
+  mlir::AsmState state(module, mlir::OpPrintingFlags().assumeVerified(), nullptr, &resources);
+  module->print(stream, state);
+  return std::move(stream.text) + '\n';
+}
+
 mlir::OpPrintingFlags ModulePrinter::flags(bool isVerified) const {
   return mlir::OpPrintingFlags().enableDebugInfo(m_withLocations).assumeVerified(isVerified);
 }
 
 TextUpdate ModulePrinter::printWhole(bool isVerified) {
-  Printed printed = print(m_module, flags(isVerified));
+  Printed printed = print(m_module, flags(isVerified), m_weights);
   m_units.clear();
   m_unitIndex.clear();
   m_shownCount = printed.ops.size();
@@ -98,7 +106,7 @@ TextUpdate ModulePrinter::printChange(mlir::Operation* scope) {
   if (!unit || m_hasTopLevelValues || m_shownCount < smallModule || m_units[*unit].size() * 4 > m_shownCount)
     return printWhole(/*isVerified=*/true);
 
-  Printed printed = print(m_units[*unit].front(), flags(/*isVerified=*/true).useLocalScope());
+  Printed printed = print(m_units[*unit].front(), flags(/*isVerified=*/true).useLocalScope(), m_weights);
   if (!fitsInto(printed.text)) return printWhole(/*isVerified=*/true);
   m_shownCount += printed.ops.size() - m_units[*unit].size();
   m_units[*unit] = std::move(printed.ops);

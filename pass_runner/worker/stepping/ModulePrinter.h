@@ -3,15 +3,20 @@
 #include "pass_runner/worker/stepping/ClientLink.h"
 
 #include <llvm/ADT/StringSet.h>
+#include <mlir/IR/AsmState.h>
 #include <mlir/IR/BuiltinOps.h>
 
 namespace irscope {
+
+/// What mlir-opt prints at the end. The module has been verified.
+std::string printResult(mlir::ModuleOp module, mlir::FallbackAsmResourceMap& resources, const WeightIndex& weights);
 
 /// Prints a module after each step. After a pass on one function of many it prints that function alone, which keeps a
 /// run linear in the size of the module. It also knows which ops the text shows: the nth of them is the client's nth.
 class ModulePrinter {
 public:
-  ModulePrinter(mlir::ModuleOp module, bool withLocations) : m_module(module), m_withLocations(withLocations) {}
+  ModulePrinter(mlir::ModuleOp module, bool withLocations, const WeightIndex& weights)
+      : m_module(module), m_withLocations(withLocations), m_weights(weights) {}
 
   /// `isVerified` saves the printer from verifying; IR that is not may come out in generic form.
   TextUpdate printWhole(bool isVerified);
@@ -31,6 +36,7 @@ private:
 
   mlir::ModuleOp m_module;
   bool m_withLocations;
+  const WeightIndex& m_weights;
   std::vector<std::vector<mlir::Operation*>> m_units; ///< The shown ops of each top-level op, itself first.
   llvm::DenseMap<mlir::Operation*, std::size_t> m_unitIndex;
   std::size_t m_shownCount = 0;

@@ -5,6 +5,7 @@
 #include "pass_runner/worker/foreign/Load.h"
 #include "pass_runner/worker/stepping/LlvmStepper.h"
 #include "pass_runner/worker/stepping/MlirStepper.h"
+#include "pass_runner/worker/stepping/ModulePrinter.h"
 #include "pass_runner/worker/verify/Verifier.h"
 
 #include <llvm/IR/LLVMContext.h>
@@ -18,8 +19,12 @@
 #include <mlir/Tools/Plugins/DialectPlugin.h>
 #include <mlir/Tools/Plugins/PassPlugin.h>
 
+#include <malloc.h>
+
 namespace irscope {
 namespace {
+
+constexpr int keptFreeMemory = 256 << 20;
 
 /// A plugin may bring dialects, passes or both.
 llvm::Error loadPlugin(const std::string& path, mlir::DialectRegistry& registry) {
@@ -99,11 +104,7 @@ private:
 
   void runMlirPasses(mlir::ModuleOp module, std::size_t firstEntry, bool withLocations) {
     if (!stepMlirPasses(module, firstEntry, withLocations, m_link, m_diagnostics)) return;
-    std::string text;
-    llvm::raw_string_ostream stream(text);
-    mlir::AsmState state(module, mlir::OpPrintingFlags().assumeVerified(), nullptr, &m_resources);
-    module->print(stream, state);
-    m_link.sendResult(text + "\n");
+    m_link.sendResult(printResult(module, m_resources, m_link.weights()));
   }
 
   mlir::ModuleOp importToMlir(std::unique_ptr<llvm::Module> source, std::size_t entry) {
@@ -141,13 +142,18 @@ void serve() {
   llvm::sys::Process::PreventCoreFiles();
   llvm::sys::PrintStackTraceOnErrorSignal("");
 
+  // Each printing allocates and frees the same large buffers; handing them back to the kernel takes longer than
+  // printing.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, keptFreeMemory);
+
   const Channel channel(STDIN_FILENO);
   const std::optional<Message> request = channel.receive();
   if (!request) {
     llvm::errs() << "irscope-opt: --serve is for irscope's own use\n";
     std::_Exit(EXIT_FAILURE);
   }
-  ClientLink link(channel, request->get<Job>("job"));
+  ClientLink link(channel, request->get<Job>("job"), request->payload);
 
   mlir::DialectRegistry registry;
   registerDialects(registry);

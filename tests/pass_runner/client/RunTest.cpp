@@ -135,6 +135,24 @@ TEST_CASE("Functions printed alone compose into the whole module", "[run]") {
   }
 }
 
+TEST_CASE("Weights come back whole, though they are not sent at each step", "[run]") {
+  std::string digits;
+  for (int index = 0; index < 4000; ++index) digits += llvm::hexdigit((index * index + index / 7) % 16);
+  // The second constant ends as the first does.
+  const std::string ir = llvm::formatv(R"(func.func @f() -> (tensor<2000xi8>, tensor<2001xi8>, tensor<2000xi8>) {{
+  %0 = arith.constant dense<"0x{0}"> : tensor<2000xi8>
+  %1 = arith.constant dense<"0x7F{0}"> : tensor<2001xi8>
+  %2 = arith.constant dense_resource<w> : tensor<2000xi8>
+  %3 = arith.addi %0, %0 : tensor<2000xi8>
+  return %3, %1, %2 : tensor<2000xi8>, tensor<2001xi8>, tensor<2000xi8>
+}
+{{-# dialect_resources: {{ builtin: {{ w: "0x01000000{0}" } } #-})",
+                                       digits);
+  const RunPtr run = finished(requestFor(ir, "canonicalize"));
+  CHECK(textAt(run, 1, Side::Before) + "\n" == stockResult(ir));
+  CHECK(run->result()->bytes() == stockResult(ir, "builtin.module(canonicalize)"));
+}
+
 TEST_CASE("Lineage is observed through the whole npu pipeline, foreign ops included", "[run]") {
   const RunPtr run = finished(requestFor(readFile(projectFile("resources/samples/classifier-ie.mlir")), "npu"));
   REQUIRE(run->result());

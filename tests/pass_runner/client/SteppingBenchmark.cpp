@@ -6,12 +6,14 @@
 namespace irscope::test {
 namespace {
 
-/// A function whose additions canonicalize merges, one rewrite for each.
-std::string chainOf(int length, int number = 0) {
+/// A function with so many pairs of additions, each of which canonicalize merges.
+std::string additions(int length, int number = 0) {
   std::string text =
       llvm::formatv("func.func @f{0}(%v0: i32, %m: memref<i32>) {{\n  %c = arith.constant 1 : i32\n", number);
   for (int n = 1; n <= length; ++n)
-    text += llvm::formatv("  %v{0} = arith.addi %v{1}, %c : i32\n  memref.store %v{0}, %m[] : memref<i32>\n", n, n - 1);
+    text += llvm::formatv("  %a{0} = arith.addi %v0, %c : i32\n  %b{0} = arith.addi %a{0}, %c : i32\n"
+                          "  memref.store %b{0}, %m[] : memref<i32>\n",
+                          n);
   return text + "  return\n}\n";
 }
 
@@ -25,7 +27,7 @@ double millisecondsFor(llvm::function_ref<void()> work) {
 
 TEST_CASE("Going back through a long run", "[stepping][.][benchmark]") {
   std::string ir;
-  for (int number = 0; number < 1700; ++number) ir += chainOf(10, number);
+  for (int number = 0; number < 1700; ++number) ir += additions(10, number);
   RunPtr run;
   const double running =
       millisecondsFor([&] { run = finished(requestFor(ir, "func.func(canonicalize,cse,convert-arith-to-llvm)")); });
@@ -41,8 +43,8 @@ TEST_CASE("Going back through a long run", "[stepping][.][benchmark]") {
 }
 
 TEST_CASE("Stepping into many rewrites", "[stepping][.][benchmark]") {
-  for (const int length : {2'500, 10'000, 40'000}) {
-    const RunPtr run = finished(requestFor(chainOf(length), "canonicalize"));
+  for (const int length : {1'000, 4'000, 16'000}) {
+    const RunPtr run = finished(requestFor(additions(length), "canonicalize"));
     RewriteTracePtr inside;
     const double entering = millisecondsFor([&] { inside = valueOf(RewriteTrace::enter(run, StepId{1})); });
     const double showing =
