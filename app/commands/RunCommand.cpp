@@ -64,7 +64,13 @@ llvm::Error writeFiles(const QCommandLineParser& arguments, const RunPtr& run) {
     if (llvm::Error error = saveWorkspace(workspace, arguments.value("save").toStdString())) return error;
   }
   if (!arguments.isSet("output") || !run->result()) return llvm::Error::success();
-  return writeText(arguments.value("output"), run->result()->bytes());
+  // The locations of a schedule name the layer that each task computes, which its views and checks show.
+  const bool keepsLocations =
+      run->request().settings.compiler.isBuiltIn() &&
+      (arguments.isSet("locations") || run->result()->bytes().find(" VPURT.") != std::string_view::npos);
+  llvm::Expected<SourceTextPtr> text = keepsLocations ? run->text(run->lastStep(), Side::After) : run->result();
+  if (!text) return text.takeError();
+  return writeText(arguments.value("output"), (*text)->bytes());
 }
 
 llvm::Expected<ExitStatus> runPipeline(const QCommandLineParser& arguments) {
@@ -74,6 +80,7 @@ llvm::Expected<ExitStatus> runPipeline(const QCommandLineParser& arguments) {
   if (irGoesToOutput && arguments.isSet("json")) return failure("--json and -o - cannot share standard output");
   llvm::Expected<RunRequest> request = requestFrom(arguments);
   if (!request) return request.takeError();
+  request->showsLocations = arguments.isSet("locations");
 
   const RunPtr run = Run::start(std::move(*request));
   const RunStatus status = run->finish(StopOnInterrupt().token(), *patience);
@@ -105,6 +112,7 @@ Command runCommand() {
           .options = runOptions() +
                      QList<QCommandLineOption>{
                          {{"o", "output"}, "Write the final IR to this file; - is standard output.", "OUT"},
+                         {"locations", "Keep locations in OUT. An NPU schedule keeps those of its input anyway."},
                          {"save", "Save the run, with every step, as a workspace.", "W"},
                          {"reproducer", "If a pass fails, write a file for mlir-opt --run-reproducer.", "FILE"},
                          jsonOption()},

@@ -2,6 +2,7 @@
 
 #include "ir_model/support/Failure.h"
 #include "ir_model/support/Installation.h"
+#include "pass_runner/protocol/Job.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -127,13 +128,7 @@ llvm::Expected<Pipeline> parseFileContents(llvm::StringRef contents) {
 
 } // namespace
 
-std::string PipelineEntry::passText() const { return options.empty() ? name : name + "{" + options + "}"; }
-
-std::string PipelineEntry::text() const {
-  std::string result;
-  for (const std::string& anchor : anchors) result += anchor + "(";
-  return result + passText() + std::string(anchors.size(), ')');
-}
+std::string PipelineEntry::text() const { return listTextOf<PipelineEntry>(*this); }
 
 std::vector<PipelineEntry> Pipeline::enabledEntries() const {
   std::vector<PipelineEntry> enabled;
@@ -141,19 +136,7 @@ std::vector<PipelineEntry> Pipeline::enabledEntries() const {
   return enabled;
 }
 
-std::string Pipeline::listText() const {
-  std::string result;
-  std::vector<std::string> open;
-  for (const PipelineEntry& entry : enabledEntries()) {
-    const auto [firstToClose, firstToOpen] = std::ranges::mismatch(open, entry.anchors);
-    result.append(open.end() - firstToClose, ')');
-    if (!result.empty()) result += ',';
-    for (const std::string& anchor : std::span(firstToOpen, entry.anchors.end())) result += anchor + "(";
-    result += entry.passText();
-    open = entry.anchors;
-  }
-  return result + std::string(open.size(), ')');
-}
+std::string Pipeline::listText() const { return listTextOf<PipelineEntry>(enabledEntries()); }
 
 llvm::Expected<Pipeline> parsePipeline(std::string_view text) {
   llvm::Expected<std::vector<PipelineEntry>> entries = PipelineParser(text).parse();

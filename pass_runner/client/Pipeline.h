@@ -18,8 +18,6 @@ struct PipelineEntry {
 
   /// "func.func(canonicalize{top-down=false})".
   std::string text() const;
-  /// The same without the anchors.
-  std::string passText() const;
   bool operator==(const PipelineEntry&) const = default;
 };
 

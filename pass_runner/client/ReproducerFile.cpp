@@ -2,7 +2,7 @@
 
 #include "ir_model/snapshot/Symbols.h"
 #include "ir_model/support/Failure.h"
-#include "pass_runner/client/runs/Run.h"
+#include "pass_runner/client/runs/Continuation.h"
 
 #include <re2/re2.h>
 
@@ -59,8 +59,8 @@ llvm::Expected<ReproducerFile> makeReproducer(const TracePtr& trace, StepId id) 
   if (snapshot.source().language() != Language::Mlir) return failure("reproducers are for MLIR; this is LLVM IR");
 
   ReproducerFile file;
-  if (!Run::thatMade(trace, id))
-    file.caveats.emplace_back("A log does not give the options of a pass; add any that the pass had.");
+  if (!step.options)
+    file.caveats.emplace_back("The log does not give the options of a pass; add any that the pass had.");
   if (step.sincePreviousDump) file.caveats.emplace_back("Passes that the log leaves out may have run before this one.");
   static const RE2 elided(R"re(__elided__|opaque<"(_|elided_large_const)")re");
   const std::string_view ir = snapshot.source().bytes();
@@ -69,15 +69,13 @@ llvm::Expected<ReproducerFile> makeReproducer(const TracePtr& trace, StepId id) 
         "It is incomplete: large constants were elided, so a pass that reads them may act otherwise.");
 
   for (const std::string& caveat : file.caveats) file.text += "// " + caveat + "\n";
-  file.text += withPipeline(ir, {.entries = {entryOfStep(trace, id, snapshot)}});
+  file.text += withPipeline(ir, {.entries = {entryOfStep(step, snapshot)}});
   return file;
 }
 
-PipelineEntry entryOfStep(const TracePtr& trace, StepId id, const Snapshot& before) {
-  const Step step = trace->step(id);
-  PipelineEntry entry{.name = step.argument};
+PipelineEntry entryOfStep(const Step& step, const Snapshot& before) {
+  PipelineEntry entry{step.argument, step.options.value_or("")};
   if (before.source().language() == Language::Mlir) entry.anchors = anchorsOf(before, step.scope);
-  if (const std::shared_ptr<const Run> run = Run::thatMade(trace, id)) entry.options = run->details(id).options;
   return entry;
 }
 

@@ -14,8 +14,8 @@ struct ReproducerFile {
 /// Works on any MLIR trace: a live run or somebody else's log. Not for the GUI thread.
 llvm::Expected<ReproducerFile> makeReproducer(const TracePtr& trace, StepId step);
 
-/// The one pass of a step, nested as it ran. Only a live run knows its options.
-PipelineEntry entryOfStep(const TracePtr& trace, StepId step, const Snapshot& before);
+/// The one pass of a step, nested as it ran.
+PipelineEntry entryOfStep(const Step& step, const Snapshot& before);
 /// The MLIR text with the pipeline below it, in place of any that it had.
 std::string withPipeline(std::string_view ir, const Pipeline& pipeline);
 

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/JSON.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,21 @@ struct JobPass {
   std::string options;
   std::vector<std::string> anchors;
 };
+
+/// "a,f(b,c{x=1})": passes, each with a name, options and anchors, as a list in which neighbours share their anchors.
+template <typename Pass>
+std::string listTextOf(llvm::ArrayRef<Pass> passes) {
+  std::string text;
+  llvm::ArrayRef<std::string> open;
+  for (const Pass& pass : passes) {
+    const std::size_t shared = std::ranges::mismatch(open, pass.anchors).in1 - open.begin();
+    text.append(open.size() - shared, ')').append(text.empty() ? "" : ",");
+    open = pass.anchors;
+    for (const std::string& anchor : open.drop_front(shared)) text += anchor + "(";
+    text += pass.options.empty() ? pass.name : pass.name + "{" + pass.options + "}";
+  }
+  return text.append(open.size(), ')');
+}
 
 /// Where in the pipeline a job takes over from an earlier one, whose IR is its input. Passes on the top module run
 /// once whatever the IR is, so counting them finds the place even after an edit.
@@ -45,6 +61,7 @@ struct Job {
   std::string target;
   std::vector<std::string> plugins;
   Watch watch = Watch::Text;
+  bool showsLocations = false; ///< Even if the input has none written in it.
   ResumePoint resume;
   std::vector<Skip> skips;
   std::int64_t silentSteps = 0; ///< So many steps run unreported, to reach the very state that an earlier job was in.
@@ -77,6 +94,7 @@ inline llvm::json::Value toJSON(const Job& job) {
                             {"target", job.target},
                             {"plugins", job.plugins},
                             {"watch", static_cast<int>(job.watch)},
+                            {"showsLocations", job.showsLocations},
                             {"modulePasses", job.resume.modulePasses},
                             {"nestedPasses", job.resume.nestedPasses},
                             {"firstEntry", job.resume.firstEntry},
@@ -89,9 +107,10 @@ inline bool fromJSON(const llvm::json::Value& json, Job& job, llvm::json::Path p
   const bool complete =
       fields && fields.map("inputName", job.inputName) && fields.map("isLlvmIr", job.isLlvmIr) &&
       fields.map("passes", job.passes) && fields.map("target", job.target) && fields.map("plugins", job.plugins) &&
-      fields.map("watch", watch) && fields.map("modulePasses", job.resume.modulePasses) &&
-      fields.map("nestedPasses", job.resume.nestedPasses) && fields.map("firstEntry", job.resume.firstEntry) &&
-      fields.map("skips", job.skips) && fields.map("silentSteps", job.silentSteps);
+      fields.map("watch", watch) && fields.map("showsLocations", job.showsLocations) &&
+      fields.map("modulePasses", job.resume.modulePasses) && fields.map("nestedPasses", job.resume.nestedPasses) &&
+      fields.map("firstEntry", job.resume.firstEntry) && fields.map("skips", job.skips) &&
+      fields.map("silentSteps", job.silentSteps);
   job.watch = static_cast<Watch>(watch);
   return complete;
 }

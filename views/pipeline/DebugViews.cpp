@@ -4,27 +4,6 @@
 
 namespace irscope {
 
-QIcon controlIcon(ControlIcon icon) {
-  const auto triangle = [](double base, double tip) { return QPolygonF({{base, 3}, {tip, 8}, {base, 13}}); };
-  const std::map<ControlIcon, std::vector<QPolygonF>> shapes{
-      {ControlIcon::Back, {triangle(14, 6), QRectF(3, 3, 2, 10)}},
-      {ControlIcon::Step, {triangle(2, 10), QRectF(11, 3, 2, 10)}},
-      {ControlIcon::Into, {QPolygonF({{3, 3}, {13, 3}, {8, 10.5}}), QRectF(3, 11.5, 10, 2)}},
-      {ControlIcon::Run, {triangle(1, 8), triangle(8, 15)}},
-      {ControlIcon::Stop, {QRectF(3.5, 3.5, 9, 9)}}};
-  constexpr int scale = 4;
-  QPixmap pixmap(16 * scale, 16 * scale);
-  pixmap.fill(Qt::transparent);
-  QPainter painter(&pixmap);
-  painter.setRenderHint(QPainter::Antialiasing);
-  painter.scale(scale, scale);
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(icon == ControlIcon::Stop ? QColor(0xe0484d) : QColor(0x3385de));
-  for (const QPolygonF& shape : shapes.at(icon)) painter.drawPolygon(shape);
-  painter.end();
-  return pixmap;
-}
-
 BreakpointsView::BreakpointsView(const std::vector<Kind>& kinds, QWidget* parent)
     : QWidget(parent), m_list(new QListWidget) {
   auto* kind = new QComboBox;

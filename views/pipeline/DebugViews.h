@@ -6,11 +6,6 @@ class QListWidget;
 
 namespace irscope {
 
-enum class ControlIcon : std::uint8_t { Back, Step, Into, Run, Stop };
-
-/// For the tool bar. Its colour stands out in both themes.
-QIcon controlIcon(ControlIcon icon);
-
 /// The list of breakpoints, below a line for adding one. It changes nothing itself.
 class BreakpointsView : public QWidget {
   Q_OBJECT

@@ -1,36 +1,11 @@
 #include "views/pipeline/PipelineView.h"
 
+#include "views/pipeline/Icons.h"
 #include "views/support/Strings.h"
 #include "views/support/Theme.h"
 
 namespace irscope {
 namespace {
-
-/// A breakpoint's dot on the left, and the progress on the right.
-QIcon iconFor(const PipelineView::Row& row, const Theme& theme) {
-  using Progress = PipelineView::Progress;
-  constexpr int scale = 4;
-  QPixmap pixmap(24 * scale, 14 * scale);
-  pixmap.fill(Qt::transparent);
-  QPainter painter(&pixmap);
-  painter.setRenderHint(QPainter::Antialiasing);
-  painter.scale(scale, scale);
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(theme.error);
-  if (row.hasBreakpoint) painter.drawEllipse(QPointF(5, 7), 4.2, 4.2);
-
-  painter.translate(11, 0);
-  painter.setBrush(row.progress == Progress::Next ? theme.accent : theme.faintText);
-  if (row.progress == Progress::Waiting && row.enabled) painter.drawEllipse(QPointF(6, 7), 1.5, 1.5);
-  if (row.progress == Progress::Next) painter.drawPolygon(QPolygonF({{2, 2}, {11, 7}, {2, 12}}));
-  painter.setPen(QPen(row.progress == Progress::Done ? theme.ok : theme.error, 1.8, Qt::SolidLine, Qt::RoundCap));
-  if (row.progress == Progress::Done) painter.drawPolyline(QPolygonF({{2, 7.5}, {5, 10.5}, {11, 3.5}}));
-  if (row.progress == Progress::Failed) painter.drawLines(QList<QLineF>{{2.5, 3, 10.5, 11}, {10.5, 3, 2.5, 11}});
-  painter.end();
-  QIcon icon(pixmap);
-  icon.addPixmap(pixmap, QIcon::Selected);
-  return icon;
-}
 
 QString wordFor(PipelineView::Progress progress) {
   switch (progress) {
@@ -49,7 +24,7 @@ PipelineView::PipelineView(QWidget* parent)
   m_list->setObjectName("pipeline.passes");
   m_list->setAccessibleName(tr("Passes of the pipeline"));
   m_list->setFrameShape(QFrame::NoFrame);
-  m_list->setIconSize({24, 14});
+  m_list->setIconSize(passIconSize);
   m_list->setUniformItemSizes(true);
   m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   m_list->setDragDropMode(QAbstractItemView::InternalMove);
@@ -132,7 +107,7 @@ void PipelineView::showRows() {
     item->setToolTip(asRichText((row.text + "\n" + row.description).trimmed()));
     item->setData(Qt::AccessibleDescriptionRole, wordFor(row.progress));
     item->setCheckState(row.enabled ? Qt::Checked : Qt::Unchecked);
-    item->setIcon(iconFor(row, theme));
+    item->setIcon(passIcon(row, theme));
     item->setForeground(row.enabled ? theme.text : theme.faintText);
     if (row.progress == Progress::Next && !m_list->hasFocus()) m_list->scrollToItem(item);
   }

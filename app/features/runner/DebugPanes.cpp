@@ -74,13 +74,12 @@ void showOutputOfStep(PassOutputView& view, const Session& session) {
                        diagnostic.op == OpId::None ? std::nullopt : std::optional(indexOf(diagnostic.op))});
       rest = later;
     }
-    addPlain(std::exchange(rest, {}));
-    static const QRegularExpression unset(R"([\w-]+=(?= |$))");
-    const QString options = toQString(details.options).remove(unset).simplified();
-    if (!options.isEmpty()) parts.push_back({Debugger::tr("Options: %1").arg(options)});
   }
   addPlain(rest);
   if (parts.empty()) addPlain("It printed nothing.");
+  static const QRegularExpression unset(R"([\w-]+=(?= |$))");
+  const QString options = toQString(step.options.value_or("")).remove(unset).simplified();
+  if (!options.isEmpty()) parts.push_back({Debugger::tr("Options: %1").arg(options)});
   view.showOutput(heading, parts);
 }
 

@@ -98,12 +98,12 @@ void FaultFinding::saveReproducer() {
         llvm::Expected<ReproducerFile> file = makeReproducer(trace, step);
         if (!file) return reportOf(file.takeError());
         if (llvm::Error error = writeText(path, file->text)) return reportOf(std::move(error));
-        return {file->caveats.empty() ? Severity::Note : Severity::Warning,
-                Debugger::tr("Saved step %1. Run it with: %2\n%3")
-                    .arg(QString::number(indexOf(step)),
-                         toQString(joinCommand({"mlir-opt", "--run-reproducer", path.toStdString()})),
-                         toQString(llvm::join(file->caveats, " ")))
-                    .trimmed()};
+        return {
+            file->caveats.empty() ? Severity::Note : Severity::Warning,
+            Debugger::tr(
+                "Saved step %1 as %2. mlir-opt, irscope-opt and programs like them run it with --run-reproducer. %3")
+                .arg(QString::number(indexOf(step)), path, toQString(llvm::join(file->caveats, " ")))
+                .trimmed()};
       },
       [this](const Report& outcome) { report(outcome); });
 }

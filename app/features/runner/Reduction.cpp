@@ -41,7 +41,7 @@ llvm::Expected<Reduction> reduceTask(Task task, const std::stop_token& stop, Pro
           failed ? llvm::expectedToOptional(task.trace->snapshot(*failed, Side::Before)) : std::nullopt) {
     ReduceRequest request = task.request;
     request.input = (*before)->sourcePtr();
-    request.settings.pipeline = {.entries = {entryOfStep(task.trace, *failed, **before)}};
+    request.settings.pipeline = {.entries = {entryOfStep(task.trace->step(*failed), **before)}};
     llvm::Expected<Reduction> reduction = reduce(request, stop, note);
     if (reduction || !Run::thatMade(task.trace, *failed)) return reduction;
     llvm::consumeError(reduction.takeError());

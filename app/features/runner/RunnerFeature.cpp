@@ -5,7 +5,7 @@
 #include "app/session/Session.h"
 #include "app/window/Workbench.h"
 #include "pass_runner/client/SavedRun.h"
-#include "views/pipeline/DebugViews.h"
+#include "views/pipeline/Icons.h"
 #include "views/support/Strings.h"
 
 namespace irscope {

@@ -131,7 +131,7 @@ private:
     const StepId step = failed->lastStep();
     const std::optional<SnapshotPtr> before = llvm::expectedToOptional(failed->snapshot(step, Side::Before));
     if (!before) return;
-    PipelineEntry pass = entryOfStep(failed, step, **before);
+    PipelineEntry pass = entryOfStep(failed->step(step), **before);
     const Entries entries = m_best.pipeline.entries;
     const std::size_t index = failed->details(step).entry;
     // The user's own options are shorter than all options with their defaults.

@@ -107,6 +107,7 @@ Job Run::job() const {
           .target = settings.target,
           .plugins = settings.compiler.plugins,
           .watch = m_request.outcomeOnly ? Watch::Nothing : Watch::Text,
+          .showsLocations = m_request.showsLocations,
           .resume = m_request.inputPosition,
           .skips = m_request.skips,
           .silentSteps = m_request.silentSteps};

@@ -27,6 +27,7 @@ struct RunRequest {
   RunSettings settings;
   /// For trials whose IR nobody looks at: steps have no text, and a crash does not wait for a symbolised stack.
   bool outcomeOnly = false;
+  bool showsLocations = false; ///< Steps show locations anyway if the input does.
 
   // The rest is for taking over from an earlier run; see Run::requestAfter().
   SourceTextPtr input; ///< If null, the text after `from`.
@@ -77,7 +78,6 @@ struct StepDetails {
   std::size_t entry = 0;
   bool isNested = false;
   bool isLlvmPass = false;
-  std::string options;
   std::vector<PinnedDiagnostic> diagnostics;
 };
 

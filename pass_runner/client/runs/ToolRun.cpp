@@ -172,9 +172,7 @@ StepDetails ToolRun::detailsOf(const Step& step) {
   if (step.depth == 0 && found != m_entries.end()) m_entry = found - m_entries.begin();
   if (isNested && (!hasRun || !details(lastStep()).isNested)) m_nestStart = m_entry;
 
-  StepDetails details{.outcome = step.failed ? Outcome::Failed : Outcome::Done, .entry = m_entry, .isNested = isNested};
-  if (m_entry < m_entries.size() && isNamed(m_entries[m_entry])) details.options = m_entries[m_entry].options;
-  return details;
+  return {.outcome = step.failed ? Outcome::Failed : Outcome::Done, .entry = m_entry, .isNested = isNested};
 }
 
 RunStatus ToolRun::conclude(ProcessExit exit, const std::stop_token& stop) {
@@ -213,6 +211,8 @@ std::string ToolRun::withInputName(std::string text) const {
 
 Step ToolRun::reportedStep(std::uint32_t index) const {
   Step step = m_log->step(idAt<StepId>(index + 1));
+  const std::size_t entry = index < ownStepCount() ? details(idOfOwn(index)).entry : m_entries.size();
+  if (entry < m_entries.size() && m_entries[entry].name == step.argument) step.options = m_entries[entry].options;
   step.messages = (index == m_lastIndex ? m_epitaph : "") + withInputName(std::move(step.messages));
   return step;
 }

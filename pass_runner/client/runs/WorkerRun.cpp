@@ -130,7 +130,7 @@ void WorkerRun::announce(const Message& message) {
   m_pending.details.entry = message.number("entry");
   m_pending.details.isNested = message.flag("nested");
   m_pending.details.isLlvmPass = m_isLlvmIr;
-  m_pending.details.options = message.string("options");
+  m_pending.step.options = message.string("options");
   const Step& step = m_pending.step;
   setNext({step.argument.empty() ? step.pass : step.argument, step.scope, m_pending.details.entry,
            m_pending.details.isNested});

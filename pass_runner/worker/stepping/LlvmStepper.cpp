@@ -140,18 +140,12 @@ std::unique_ptr<llvm::TargetMachine> targetMachineFor(const llvm::Module& module
 
 /// The entries from `first` on that share their outermost anchor, as text. Moves `first` past them.
 std::string takeGroup(llvm::ArrayRef<JobPass> passes, std::size_t& first) {
-  std::string text;
-  llvm::ArrayRef<std::string> open;
-  do {
-    const JobPass& pass = passes[first++];
-    const auto [firstToClose, firstToOpen] = std::ranges::mismatch(open, pass.anchors);
-    text.append(open.end() - firstToClose, ')').append(text.empty() ? "" : ",");
-    for (const std::string& anchor : std::span(firstToOpen, pass.anchors.end())) text += anchor + "(";
-    text += pass.name;
-    open = pass.anchors;
-  } while (first < passes.size() && !open.empty() &&
-           llvm::ArrayRef(passes[first].anchors).take_front() == open.take_front());
-  return text + std::string(open.size(), ')');
+  const llvm::ArrayRef<std::string> outermost = llvm::ArrayRef(passes[first].anchors).take_front();
+  const auto isInGroup = [&](const JobPass& pass) { return llvm::ArrayRef(pass.anchors).take_front() == outermost; };
+  const llvm::ArrayRef<JobPass> group =
+      outermost.empty() ? passes.slice(first, 1) : passes.drop_front(first).take_while(isInGroup);
+  first += group.size();
+  return listTextOf(group);
 }
 
 class Stepper {

@@ -35,7 +35,7 @@ public:
         m_manager(module->getName(), mlir::PassManager::Nesting::Implicit),
         m_builder(m_manager, link.job().target, link.job().watch == Watch::Rewrites ? &m_recorder : nullptr) {}
 
-  bool run(std::size_t firstEntry);
+  void run(std::size_t firstEntry, mlir::FallbackAsmResourceMap& resources);
 
 private:
   struct Instrumentation : mlir::PassInstrumentation {
@@ -75,13 +75,11 @@ private:
   std::vector<Banned> m_banned;
 };
 
-bool Stepper::run(std::size_t firstEntry) {
+void Stepper::run(std::size_t firstEntry, mlir::FallbackAsmResourceMap& resources) {
   const std::vector<JobPass>& passes = m_link.job().passes;
   for (std::size_t entry = firstEntry; entry < passes.size(); ++entry) {
-    if (llvm::Error error = m_builder.add(passes[entry], entry)) {
-      m_link.sendRefusal(llvm::toString(std::move(error)), entry);
-      return false;
-    }
+    if (llvm::Error error = m_builder.add(passes[entry], entry))
+      return m_link.sendRefusal(llvm::toString(std::move(error)), entry);
   }
   m_manager.addInstrumentation(std::make_unique<Instrumentation>(*this));
   m_module.getContext()->registerActionHandler(
@@ -90,8 +88,10 @@ bool Stepper::run(std::size_t firstEntry) {
   sendInputIfOwed();
   const bool succeeded = mlir::succeeded(m_manager.run(m_module));
   m_module.getContext()->registerActionHandler(nullptr);
-  if (!succeeded && !m_hasFailedStep) m_link.sendRefusal("the pipeline cannot run on this IR");
-  return succeeded;
+  if (succeeded)
+    m_link.sendResult(m_printer.printResult(resources));
+  else if (!m_hasFailedStep)
+    m_link.sendRefusal("the pipeline cannot run on this IR");
 }
 
 void Stepper::handle(llvm::function_ref<void()> transform, const mlir::tracing::Action& action) {
@@ -226,9 +226,9 @@ void DiagnosticRelay::relay(mlir::Diagnostic& diagnostic) {
   m_link.sendDiagnostic(relayed);
 }
 
-bool stepMlirPasses(mlir::ModuleOp module, std::size_t firstEntry, bool withLocations, ClientLink& link,
-                    DiagnosticRelay& diagnostics) {
-  return Stepper(module, withLocations, link, diagnostics).run(firstEntry);
+void stepMlirPasses(mlir::ModuleOp module, mlir::FallbackAsmResourceMap& resources, std::size_t firstEntry,
+                    bool withLocations, ClientLink& link, DiagnosticRelay& diagnostics) {
+  Stepper(module, withLocations, link, diagnostics).run(firstEntry, resources);
 }
 
 } // namespace irscope

@@ -2,6 +2,7 @@
 
 #include "pass_runner/worker/stepping/ClientLink.h"
 
+#include <mlir/IR/AsmState.h>
 #include <mlir/IR/BuiltinOps.h>
 
 namespace irscope {
@@ -24,9 +25,9 @@ private:
   bool m_isMuted = false;
 };
 
-/// Runs the job's passes from `firstEntry` on, in one pass manager as mlir-opt would, a step at a time. Returns
-/// whether all of them succeeded. With `withLocations`, the text of each step shows locations.
-bool stepMlirPasses(mlir::ModuleOp module, std::size_t firstEntry, bool withLocations, ClientLink& link,
-                    DiagnosticRelay& diagnostics);
+/// Runs the job's passes from `firstEntry` on, in one pass manager as mlir-opt would, a step at a time, and sends the
+/// result with the `resources` that no dialect claimed. With `withLocations`, the text of each step shows locations.
+void stepMlirPasses(mlir::ModuleOp module, mlir::FallbackAsmResourceMap& resources, std::size_t firstEntry,
+                    bool withLocations, ClientLink& link, DiagnosticRelay& diagnostics);
 
 } // namespace irscope

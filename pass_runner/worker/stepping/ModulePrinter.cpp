@@ -64,11 +64,12 @@ std::string indented(llvm::StringRef text) {
 
 } // namespace
 
-std::string printResult(mlir::ModuleOp module, mlir::FallbackAsmResourceMap& resources, const WeightIndex& weights) {
+std::string ModulePrinter::printResult(mlir::FallbackAsmResourceMap& resources) {
+  if (!m_plainText.empty() && resources.getPrinters().empty()) return std::move(m_plainText) + '\n';
   const mlir::AsmState::LocationMap noRows;
-  OffsetStream stream(noRows, weights);
-  mlir::AsmState state(module, mlir::OpPrintingFlags().assumeVerified(), nullptr, &resources);
-  module->print(stream, state);
+  OffsetStream stream(noRows, m_weights);
+  mlir::AsmState state(m_module, mlir::OpPrintingFlags().assumeVerified(), nullptr, &resources);
+  m_module->print(stream, state);
   return std::move(stream.text) + '\n';
 }
 
@@ -96,6 +97,7 @@ TextUpdate ModulePrinter::printWhole(bool isVerified) {
     m_units.back().push_back(op);
   }
   if (!m_units.empty()) update.unitBounds.push_back(static_cast<std::int64_t>(printed.text.rfind("\n}") + 1));
+  if (!m_withLocations) m_plainText = printed.text;
   update.text = std::move(printed.text);
   return update;
 }
@@ -108,6 +110,7 @@ TextUpdate ModulePrinter::printChange(mlir::Operation* scope) {
 
   Printed printed = print(m_units[*unit].front(), flags(/*isVerified=*/true).useLocalScope(), m_weights);
   if (!fitsInto(printed.text)) return printWhole(/*isVerified=*/true);
+  m_plainText.clear();
   m_shownCount += printed.ops.size() - m_units[*unit].size();
   m_units[*unit] = std::move(printed.ops);
   return {.text = indented(printed.text), .unit = unit};

@@ -8,9 +8,6 @@
 
 namespace irscope {
 
-/// What mlir-opt prints at the end. The module has been verified.
-std::string printResult(mlir::ModuleOp module, mlir::FallbackAsmResourceMap& resources, const WeightIndex& weights);
-
 /// Prints a module after each step. After a pass on one function of many it prints that function alone, which keeps a
 /// run linear in the size of the module. It also knows which ops the text shows: the nth of them is the client's nth.
 class ModulePrinter {
@@ -22,6 +19,8 @@ public:
   TextUpdate printWhole(bool isVerified);
   /// Prints what is needed after a change within `scope`, which has been verified.
   TextUpdate printChange(mlir::Operation* scope);
+  /// What mlir-opt prints at the end. Every change since the first printing must have been printed.
+  std::string printResult(mlir::FallbackAsmResourceMap& resources);
 
   /// The shown ops that a pass on `scope` can have touched, in order.
   std::vector<mlir::Operation*> shownOps(mlir::Operation* scope) const;
@@ -40,6 +39,7 @@ private:
   std::vector<std::vector<mlir::Operation*>> m_units; ///< The shown ops of each top-level op, itself first.
   llvm::DenseMap<mlir::Operation*, std::size_t> m_unitIndex;
   std::size_t m_shownCount = 0;
+  std::string m_plainText; ///< The module as it is now, without locations; empty unless it was just printed so.
   bool m_hasTopLevelValues = false;
   llvm::StringSet<> m_resources; ///< Those that the last whole text holds.
 };

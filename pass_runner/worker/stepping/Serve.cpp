@@ -5,7 +5,6 @@
 #include "pass_runner/worker/foreign/Load.h"
 #include "pass_runner/worker/stepping/LlvmStepper.h"
 #include "pass_runner/worker/stepping/MlirStepper.h"
-#include "pass_runner/worker/stepping/ModulePrinter.h"
 #include "pass_runner/worker/verify/Verifier.h"
 
 #include <llvm/IR/LLVMContext.h>
@@ -103,8 +102,8 @@ private:
   }
 
   void runMlirPasses(mlir::ModuleOp module, std::size_t firstEntry, bool withLocations) {
-    if (!stepMlirPasses(module, firstEntry, withLocations, m_link, m_diagnostics)) return;
-    m_link.sendResult(printResult(module, m_resources, m_link.weights()));
+    stepMlirPasses(module, m_resources, firstEntry, withLocations || m_link.job().showsLocations, m_link,
+                   m_diagnostics);
   }
 
   mlir::ModuleOp importToMlir(std::unique_ptr<llvm::Module> source, std::size_t entry) {

@@ -50,6 +50,16 @@ TEST_CASE("The chosen target reaches the passes", "[run]") {
   CHECK(has(runIrscope({"run", sample, "-p", "npu-declare-target", "--target", "NPU40XX"}).err, "NPU40XX"));
 }
 
+TEST_CASE("The output has locations when asked for, and in a schedule", "[run]") {
+  const std::string layer = R"(func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
+  %0 = linalg.add ins(%x, %x : tensor<8xf32>, tensor<8xf32>) outs(%x : tensor<8xf32>) -> tensor<8xf32> loc("Add_7")
+  return %0 : tensor<8xf32>
+})";
+  CHECK_FALSE(has(runIrscope({"run", "-", "-p", "cse", "-o", "-"}, layer).out, "Add_7"));
+  CHECK(has(runIrscope({"run", "-", "-p", "npu", "-o", "-"}, layer).out, "Add_7"));
+  CHECK(has(runIrscope({"run", "-", "-p", "cse", "-o", "-", "--locations"}, arithmetic).out, ":3:8)"));
+}
+
 TEST_CASE("No child outlives irscope, even when it is killed", "[run]") {
   const TempFolder folder;
   const std::string fifo = folder.path() / "fifo";
