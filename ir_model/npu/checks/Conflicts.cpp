@@ -24,7 +24,7 @@ public:
   Sweep(const Schedule& schedule, const Ordering& ordering, ConflictScope scope, std::span<const AccessId> accesses,
         Grain grain)
       : m_schedule(schedule), m_ordering(ordering), m_scope(scope), m_accesses(accesses), m_grain(grain),
-        m_visited(accesses.size(), none), m_reportedTo(accesses.size(), none) {
+        m_visited(accesses.size(), none), m_reportedTo(accesses.size(), none), m_superseded(accesses.size()) {
     m_stretches[0] = {};
     m_stretches[~std::uint64_t{0}] = {};
   }
@@ -146,12 +146,14 @@ private:
       if (m_pieceIsExact || older.bytes.overlaps(current.bytes)) {
         m_reportedTo[position] = m_current;
         m_pairs->push_back({m_accesses[position], m_accesses[m_current]});
+        if (m_scope == ConflictScope::Nearest && current.writes && current.bytes.plainlyCovers(older.bytes))
+          m_superseded[position] = true;
       } else {
         ++m_falseAlarms;
       }
     }
     if (m_scope == ConflictScope::Nearest && m_reportedTo[position] == m_current) return true;
-    if (isFirstMeeting && current.writes && !isQueued) m_unordered.push_back(position);
+    if (isFirstMeeting && current.writes && !isQueued && !m_superseded[position]) m_unordered.push_back(position);
     return false;
   }
 
@@ -174,6 +176,7 @@ private:
   bool m_pieceIsExact = false;
   std::vector<std::uint32_t> m_visited;    ///< For each access, the last search that met it.
   std::vector<std::uint32_t> m_reportedTo; ///< For each access, the last one found to conflict with it.
+  std::vector<bool> m_superseded;          ///< A write of all its bytes will follow it, and stands in for it.
   llvm::SmallVector<History, 16> m_pending;
   std::size_t m_falseAlarms = 0;
 };

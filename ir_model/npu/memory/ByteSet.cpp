@@ -11,6 +11,7 @@ struct ByteSet::Stripes {
     std::uint64_t count = 0;
     std::uint64_t stride = 0;
     std::uint64_t innerExtent = 0;
+    bool operator==(const Level&) const = default;
   };
 
   std::uint64_t run = 0;
@@ -18,6 +19,8 @@ struct ByteSet::Stripes {
   std::vector<Span> runs;
   std::uint64_t byteCount = 0;
   std::uint64_t runCount = 0;
+
+  bool operator==(const Stripes&) const = default;
 
   /// `offset` lies below the end of the last run.
   Span runAfter(std::uint64_t offset) const {
@@ -179,6 +182,11 @@ bool ByteSet::overlaps(const ByteSet& other) const {
   bool found = false;
   forEachCommonRun(*this, other, [&](Span) { return !(found = true); });
   return found;
+}
+
+bool ByteSet::plainlyCovers(const ByteSet& other) const {
+  if (!m_stripes) return m_hull.begin <= other.m_hull.begin && other.m_hull.end <= m_hull.end;
+  return other.m_stripes && m_hull == other.m_hull && *m_stripes == *other.m_stripes;
 }
 
 ByteSet::Overlap ByteSet::overlapWith(const ByteSet& other) const {

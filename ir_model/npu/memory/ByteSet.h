@@ -49,6 +49,8 @@ public:
   void forEachRun(llvm::function_ref<void(Span)> visit) const;
 
   bool overlaps(const ByteSet& other) const;
+  /// True if this is one run around `other`, or the same stripes at the same address.
+  bool plainlyCovers(const ByteSet& other) const;
   struct Overlap {
     Span hull;
     std::uint64_t byteCount = 0;

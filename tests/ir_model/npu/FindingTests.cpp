@@ -1,6 +1,7 @@
 #include "ir_model/npu/checks/TraceAnalysis.h"
 #include "ir_model/npu/order/ChromeTrace.h"
 #include "ir_model/npu/planning/BarrierPlan.h"
+#include "ir_model/npu/planning/IdAssignment.h"
 #include "tests/ir_model/npu/Schedules.h"
 #include "tests/support/Files.h"
 #include "tests/support/LargeSchedule.h"
@@ -252,6 +253,14 @@ TEST_CASE("In a long schedule each missing wait is one finding, and is mended", 
   const auto mended = applied(broken->schedule, valueOf(insertBarriers(broken->schedule)));
   CHECK(findingsOf(*mended).empty());
   CHECK(mended->schedule.barriers.size() == broken->schedule.barriers.size());
+}
+
+TEST_CASE("A long strided schedule without any barrier is made safe with few ids", "[npu]") {
+  const CheckedSchedulePtr whole = checked(largeSchedule(2000));
+  const auto bare = applied(whole->schedule, withBarriers(whole->schedule, {}));
+  const auto mended = applied(bare->schedule, valueOf(insertBarriers(bare->schedule)));
+  CHECK(findingsOf(*mended).empty());
+  CHECK(findingsOf(*applied(mended->schedule, valueOf(assignBarrierIds(mended->schedule, 8)))).empty());
 }
 
 TEST_CASE("The timeline gives lifetimes, pressure, free space and a trace", "[npu]") {
