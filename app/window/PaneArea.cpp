@@ -57,7 +57,7 @@ void PaneArea::arrangeByDefault() {
     if (m_docks.contains(place)) resizeDocks({m_docks[place].front()}, {size}, orientation);
   };
   const QSize whole = window()->size();
-  resizePlace(PanePlace::LeftTop, Qt::Horizontal, std::clamp(whole.width() / 6, 250, 330));
+  resizePlace(PanePlace::LeftTop, Qt::Horizontal, std::clamp(whole.width() / 5, 270, 340));
   resizePlace(PanePlace::Right, Qt::Horizontal, std::clamp(whole.width() / 7, 220, 320));
   resizePlace(PanePlace::Bottom, Qt::Vertical, whole.height() * 39 / 100);
   resizePlace(PanePlace::LeftTop, Qt::Vertical, whole.height() * 46 / 100);

@@ -68,7 +68,7 @@ bool fromJSON(const json::Value& value, StoredStep& out, json::Path path) {
   fields.read("seconds", step.seconds)
       .readIndex("seconds_shared_by", step.secondsSharedBy)
       .read("messages", step.messages);
-  fields.readEnum("coverage", coverageNames, step.coverage).read("line", step.line);
+  fields.readEnum("coverage", coverageNames, step.coverage).read("line", step.line).read("options", step.options);
   return bool(fields.read("before", out.before).read("after", out.after).read("links", out.linkRuns));
 }
 
@@ -84,7 +84,8 @@ json::Object describe(const Step& step) {
                       {"seconds_shared_by", step.secondsSharedBy},
                       {"messages", jsonText(step.messages)},
                       {"coverage", jsonEnum(coverageNames, step.coverage)},
-                      {"line", step.line}};
+                      {"line", step.line},
+                      {"options", step.options ? jsonText(*step.options) : nullptr}};
 }
 
 json::Array linkRuns(std::span<const ObservedLink> links) {
