@@ -102,6 +102,8 @@ void MainWindow::addWindowCommands() {
   addSeparator(Menu::File);
   addCommand(Menu::File, "file.quit", "Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
   addSeparator(Menu::View);
+  addCommand(Menu::View, "view.text-only", "Hide or Show All Panes", Qt::CTRL | Qt::Key_M,
+             [this] { m_panes->toggleCentreOnly(); });
   QAction* movable = addCommand(Menu::View, "view.move-panes", "Rearrange Panes", {}, nullptr);
   movable->setCheckable(true);
   connect(movable, &QAction::toggled, m_panes, &PaneArea::setMovable);

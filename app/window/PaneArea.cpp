@@ -32,7 +32,17 @@ void PaneArea::addPane(const QString& id, const QString& title, PanePlace place,
   m_docks[place].append(dock);
 }
 
+void PaneArea::toggleCentreOnly() {
+  if (!m_setAside.isEmpty()) {
+    restoreState(std::exchange(m_setAside, {}));
+    return;
+  }
+  m_setAside = saveState();
+  for (QDockWidget* dock : findChildren<QDockWidget*>(Qt::FindDirectChildrenOnly)) dock->hide();
+}
+
 void PaneArea::showPane(const QString& id) {
+  if (!m_setAside.isEmpty()) toggleCentreOnly();
   if (auto* dock = findChild<QDockWidget*>(dockName(id))) {
     dock->show();
     dock->raise();
@@ -40,6 +50,7 @@ void PaneArea::showPane(const QString& id) {
 }
 
 void PaneArea::arrangeByDefault() {
+  m_setAside.clear();
   for (const auto& [place, docks] : m_docks) {
     const Qt::DockWidgetArea area = place == PanePlace::Bottom  ? Qt::BottomDockWidgetArea
                                     : place == PanePlace::Right ? Qt::RightDockWidgetArea
@@ -85,7 +96,7 @@ void PaneArea::showEvent(QShowEvent* event) {
 }
 
 void PaneArea::saveArrangement() const {
-  if (m_isArranged) QSettings().setValue(settingsKey, saveState());
+  if (m_isArranged) QSettings().setValue(settingsKey, m_setAside.isEmpty() ? saveState() : m_setAside);
 }
 
 } // namespace irscope

@@ -17,6 +17,8 @@ public:
   void showPane(const QString& id);
   /// Shows the title bars by which tabbed panes are dragged, floated and closed.
   void setMovable(bool movable);
+  /// Hides every docked pane, or brings them back as they were.
+  void toggleCentreOnly();
   void arrangeByDefault();
   void saveArrangement() const;
 
@@ -25,6 +27,7 @@ protected:
 
 private:
   std::map<PanePlace, QList<QDockWidget*>> m_docks;
+  QByteArray m_setAside; ///< The arrangement, while only the centre shows.
   bool m_isArranged = false;
   bool m_isMovable = false;
 };
