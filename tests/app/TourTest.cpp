@@ -80,6 +80,7 @@ TEST_CASE("Tour: step a pipeline", "[tour]") {
   CHECK(user.currentStep().argument == "npu-insert-barriers");
   const Snapshot& snapshot = *user.session().frame().after;
   user.session().select({Side::After, {snapshot.op(user.firstOp("VPUIP.NCEClusterTask")).parent}});
+  user.session().select({});
   user.photograph("window");
 }
 
@@ -114,7 +115,7 @@ TEST_CASE("Tour: where do two runs part?", "[tour]") {
   user.session().requestOpen({"good.log", "bad.log"});
   user.waitForMessage("step 3 of good.log");
   waitUntil([&] { return user.session().frame().isComparison; });
-  user.window.showPane("dataflow");
+  user.window.showPane("output");
   user.window.showPane("outline");
   user.photograph("diverge");
 }
