@@ -171,12 +171,12 @@ void Canvas::revealSelection() {
   if (!place) return;
   const Viewport view = viewport();
   const QRectF pixels = view.map(*place);
-  if (pixels.width() < 5 || pixels.height() < 2) {
-    const QSizeF natural = m_picture->naturalSize(*place);
-    const QSizeF wanted = m_picture->zoom() == Zoom::Free
-                              ? QSizeF(24 / place->width(), 8 / place->height())
-                              : QSizeF(natural.width() / place->width(), natural.height() / place->height());
-    setScale(m_scale.expandedTo(wanted), place->center(), view.pixels.center());
+  if (pixels.width() < 5) {
+    const double natural = m_picture->naturalSize(*place).width() / place->width();
+    // A chart keeps its vertical scale, and with it the neighbours and limits that give the selection its meaning.
+    const QSizeF wanted = m_picture->zoom() == Zoom::Free ? QSizeF(24 / place->width(), 0) : QSizeF(natural, natural);
+    const bool keepsRows = view.scene.top() <= place->top() && place->bottom() <= view.scene.bottom() && wanted.height() == 0;
+    setScale(m_scale.expandedTo(wanted), {place->center().x(), (keepsRows ? view.scene : *place).center().y()}, view.pixels.center());
   } else if (!view.scene.contains(*place)) {
     const bool fits = place->width() <= view.scene.width() && place->height() <= view.scene.height();
     const QRectF focus = fits ? *place : m_picture->locate(m_marks.selected.front()).value_or(*place);

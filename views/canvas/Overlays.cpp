@@ -4,7 +4,7 @@ namespace irscope {
 namespace {
 
 constexpr double swatchWidth = 18, swatchGap = 5, entryGap = 14;
-constexpr double notePadding = 6;
+constexpr double notePadding = 6, pinRadius = 7;
 const TextStyle legendStyle{.size = 11};
 const TextStyle noteStyle{.size = 12};
 
@@ -34,9 +34,11 @@ QPointF nearestIn(const QRectF& rect, QPointF point) {
   return {std::clamp(point.x(), rect.left(), rect.right()), std::clamp(point.y(), rect.top(), rect.bottom())};
 }
 
+double indentOf(const NoteBox& note) { return notePadding + (note.target ? 2 * pinRadius + 2 : 0); }
+
 QLineF leaderOf(const NoteBox& note) {
   const QPointF from = nearestIn(note.box, note.target->center());
-  return {from, nearestIn(note.target->adjusted(-2, -2, 2, 2), from)};
+  return {from, nearestIn(note.target->adjusted(-4, -4, 4, 4), from)};
 }
 
 QRectF movedInto(QRectF box, const QRectF& area) {
@@ -76,15 +78,15 @@ std::vector<NoteBox> noteBoxes(const Picture& picture, const Viewport& view, std
     if (note.text.isEmpty()) continue;
     NoteBox box;
     if (note.subject.op != OpId::None && !(box.target = pixelsOf(picture, view, note.subject))) continue;
-    box.rows = wrapped(note.text, noteStyle, maxWidth - 2 * notePadding);
+    box.rows = wrapped(note.text, noteStyle, maxWidth - notePadding - indentOf(box));
     if (box.rows.size() > maxRows) {
       box.rows.resize(maxRows);
       box.rows.back() += u'…';
     }
     double width = 0;
     for (const QString& row : box.rows) width = std::max(width, textWidth(row, noteStyle));
-    box.box.setSize(
-        {width + 2 * notePadding, static_cast<double>(box.rows.size()) * lineHeight(noteStyle) + notePadding});
+    box.box.setSize({width + notePadding + indentOf(box),
+                     static_cast<double>(box.rows.size()) * lineHeight(noteStyle) + notePadding});
     boxes.push_back(std::move(box));
   }
   return boxes;
@@ -96,7 +98,7 @@ void placeBesideTargets(std::span<NoteBox> boxes, const QRectF& area) {
     const QRectF target = note.target.value_or(QRectF(area.topRight(), QSizeF()));
     const QSizeF size = note.box.size();
     double least = std::numeric_limits<double>::infinity();
-    for (const double gap : {14.0, 22 + size.height(), 30 + 2 * size.height()}) {
+    for (const double gap : {18.0, 24 + size.height(), 30 + 2 * size.height()}) {
       const double right = target.center().x() + 14, left = target.center().x() - 14 - size.width();
       const double above = target.top() - gap - size.height(), below = target.bottom() + gap;
       for (const QPointF corner : {QPointF(right, above),
@@ -120,14 +122,21 @@ void paintLeaders(Surface& surface, const Theme& theme, std::span<const NoteBox>
 }
 
 void paintNoteBoxes(Surface& surface, const Theme& theme, std::span<const NoteBox> boxes) {
-  for (const NoteBox& note : boxes)
-    if (note.target)
-      surface.rect({leaderOf(note).p2() - QPointF(4, 4), QSizeF(8, 8)}, theme.noteBorder, {theme.background}, 4);
   TextStyle style = noteStyle;
   style.colour = theme.text;
+  int number = 0;
   for (const NoteBox& note : boxes) {
     surface.rect(note.box, theme.noteFill, {theme.noteBorder}, 4);
-    QPointF at = note.box.topLeft() + QPointF(notePadding, (notePadding + lineHeight(style)) / 2);
+    QPointF at = note.box.topLeft() + QPointF(indentOf(note), (notePadding + lineHeight(style)) / 2);
+    if (note.target) {
+      // A leader may cross other things; the number leaves no doubt where it ends.
+      ++number;
+      for (const QPointF pin : {leaderOf(note).p2(), at - QPointF(pinRadius + 4, 0)}) {
+        surface.rect({pin - QPointF(pinRadius, pinRadius), QSizeF(2 * pinRadius, 2 * pinRadius)}, theme.noteFill,
+                     {theme.noteBorder, 1.5}, pinRadius);
+        surface.text(pin, QString::number(number), {theme.text, 9, true, false, Qt::AlignHCenter});
+      }
+    }
     for (const QString& row : note.rows) {
       surface.text(at, row, style);
       at.ry() += lineHeight(style);

@@ -185,13 +185,17 @@ llvm::Expected<ExportFormat> formatOf(const QString& path) {
   return failure("cannot tell the format of '{0}': end the name in .svg, .png, .pdf or .dot", path.toStdString());
 }
 
+bool isOverview(const Sheet& sheet) {
+  return plotSizeOf(sheet).width() < 0.99 * sheet.picture->naturalSize(partOf(sheet)).width();
+}
+
 QString coverageOf(const Sheet& sheet) {
   const QRectF part = partOf(sheet);
   const QString what = sheet.picture->describe(part);
   const bool isPart = sheet.part && !part.contains(sheet.picture->home());
   QStringList sentences;
   if (isPart) sentences += what.isEmpty() ? "Part of the picture." : "Part of the picture: " + what + '.';
-  if (plotSizeOf(sheet).width() < 0.99 * sheet.picture->naturalSize(part).width())
+  if (isOverview(sheet))
     sentences += (isPart || what.isEmpty() ? "Overview" : "Overview of " + what) +
                  ": too large to show in full detail. Export a smaller part to read it.";
   return sentences.join(' ');

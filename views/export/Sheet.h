@@ -27,6 +27,8 @@ llvm::Expected<ExportFormat> formatOf(const QString& path);
 
 /// SVG comes without an XML declaration, so it can also stand inside HTML.
 llvm::Expected<QByteArray> render(const Sheet& sheet, ExportFormat format, const Theme& theme);
+/// Whether the part is too large to show in full detail.
+bool isOverview(const Sheet& sheet);
 /// The sentence with which the sheet says that it is an overview or a part; empty if it shows all in full detail.
 QString coverageOf(const Sheet& sheet);
 

@@ -72,7 +72,7 @@ std::uint32_t GraphBuilder::addBarrier(BarrierId id, Tone tone) {
 }
 
 void GraphBuilder::addBarriersOfTasks(llvm::function_ref<Tone(BarrierId)> toneOfBarrier) {
-  const bool isWhole = m_tasks.size() == m_schedule.tasks.size();
+  const bool isWhole = fitsOneGraph(m_schedule);
   for (const auto& [task, node] : m_tasks)
     for (const llvm::ArrayRef<BarrierId> used :
          {llvm::ArrayRef(m_schedule.task(task).waits), llvm::ArrayRef(m_schedule.task(task).updates)})
@@ -139,10 +139,25 @@ Graph GraphBuilder::finish(std::vector<LegendEntry> legend) {
   return std::move(m_graph);
 }
 
-Tone toneOf(const Finding& finding) {
-  return finding.severity == Severity::Error     ? Tone::Error
-         : finding.severity == Severity::Warning ? Tone::Warning
-                                                 : Tone::Accent;
+/// Each task of a deadlock is held up by the next. This adds the links that are not a barrier between the two.
+void addHoldUps(GraphBuilder& builder, const Schedule& schedule, const Finding& deadlock, Tone tone) {
+  const std::vector<TaskId>& cycle = deadlock.tasks;
+  for (std::size_t step = 0; step < std::min(cycle.size(), findingTasks); ++step) {
+    const bool skips = step + 1 == findingTasks && cycle.size() > findingTasks;
+    const TaskId held = cycle[step], holder = cycle[skips ? 0 : (step + 1) % cycle.size()];
+    const auto isBetween = [&](BarrierId id) {
+      return llvm::is_contained(schedule.task(holder).updates, id) && llvm::is_contained(deadlock.barriers, id);
+    };
+    if (!skips && std::ranges::any_of(schedule.task(held).waits, isBetween)) continue;
+    const bool isQueued = schedule.task(held).queue == schedule.task(holder).queue && holder < held;
+    builder.addEdge({.from = builder.addTask(holder, tone),
+                     .to = builder.addTask(held, tone),
+                     .label = skips      ? "through " + counted(cycle.size() - findingTasks, "more task")
+                              : isQueued ? "is ahead in the queue"
+                                         : "holds up a barrier id",
+                     .tone = tone,
+                     .dashed = true});
+  }
 }
 
 /// The bytes that both tasks touch, between the two of them.
@@ -189,9 +204,11 @@ void addBuffer(GraphBuilder& builder, const ScheduleView& view, BufferId id, Ton
 
 } // namespace
 
+bool fitsOneGraph(const Schedule& schedule) { return schedule.tasks.size() <= 200 && schedule.barriers.size() <= 600; }
+
 std::vector<TaskId> tasksToGraph(const ScheduleIndex& index, std::span<const OpId> focus) {
   const Schedule& schedule = index.schedule;
-  if (schedule.tasks.size() <= maxWholeGraphTasks) return {schedule.taskIds().begin(), schedule.taskIds().end()};
+  if (fitsOneGraph(schedule)) return {schedule.taskIds().begin(), schedule.taskIds().end()};
   std::vector<TaskId> found;
   const auto visit = [&found](TaskId task) {
     if (task != TaskId::None && found.size() < neighbourhoodTasks && !llvm::is_contained(found, task))
@@ -224,7 +241,7 @@ Graph barrierGraph(const ScheduleView& view, const Emphasis& emphasis, std::span
   GraphBuilder builder(view);
   for (const TaskId task : tasks) builder.addTask(task, emphasis.tasks[indexOf(task)]);
   builder.addBarriersOfTasks([&](BarrierId barrier) { return emphasis.barriers[indexOf(barrier)]; });
-  if (tasks.size() == schedule.tasks.size())
+  if (fitsOneGraph(schedule))
     for (const BarrierId unused : schedule.barrierIds()) builder.addBarrier(unused, emphasis.barriers[indexOf(unused)]);
 
   std::vector<LegendEntry> legend = emphasis.legend;
@@ -254,6 +271,7 @@ Graph findingGraph(const ScheduleView& view, const Finding& finding) {
   for (const BarrierId barrier : finding.barriers | std::views::take(findingTasks))
     builder.addBarrier(barrier, isRace ? Tone::Added : tone);
   builder.addBarriersOfTasks([](BarrierId) { return Tone::Plain; });
+  if (finding.kind == FindingKind::Deadlock) addHoldUps(builder, schedule, finding, tone);
   // A task at each end of the barriers that it names shows how they tie in.
   for (const BarrierId id : finding.barriers | std::views::take(4))
     for (const auto* users : {&schedule.barrier(id).producers, &schedule.barrier(id).consumers})

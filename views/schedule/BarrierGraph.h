@@ -5,8 +5,8 @@
 
 namespace irscope {
 
-/// Up to this many tasks, Graphviz draws a schedule whole.
-inline constexpr std::size_t maxWholeGraphTasks = 200;
+/// Whether the schedule is small enough for Graphviz to draw it whole.
+bool fitsOneGraph(const npu::Schedule& schedule);
 
 /// Every task of a small schedule; of a larger one, those nearest to the `focus` ops, or else to its start. Ascending.
 std::vector<npu::TaskId> tasksToGraph(const ScheduleIndex& index, std::span<const OpId> focus);

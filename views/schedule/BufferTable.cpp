@@ -37,14 +37,15 @@ QString textIn(const ScheduleIndex& index, BufferId id, int column) {
   }
 }
 
-std::vector<BufferId> sortedRows(const ScheduleIndex& index, const QString& memoryName, int column,
+std::vector<BufferId> sortedRows(const ScheduleIndex& index, const QString& memoryName, bool onlyAtFullest, int column,
                                  Qt::SortOrder order) {
   const std::string wanted = memoryName.toStdString();
   std::vector<std::pair<std::uint64_t, BufferId>> keyed;
   for (const auto& [number, buffer] : llvm::enumerate(index.schedule.buffers)) {
     const npu::Memory& memory = index.schedule.memory(buffer.memory);
     if (wanted.empty() ? memory.kind == MemoryKind::External : memory.name != wanted) continue;
-    const std::uint64_t key = numberIn(index, idAt<BufferId>(number), column);
+    if (onlyAtFullest && !index.isLiveAtFullest(idAt<BufferId>(number))) continue;
+ const std::uint64_t key = numberIn(index, idAt<BufferId>(number), column);
     keyed.emplace_back(order == Qt::AscendingOrder ? key : ~key, idAt<BufferId>(number));
   }
   std::ranges::sort(keyed);
@@ -55,13 +56,13 @@ std::vector<BufferId> sortedRows(const ScheduleIndex& index, const QString& memo
 
 } // namespace
 
-void BufferTable::setSchedule(ScheduleIndexPtr index, const QString& memory) {
-  if (index == m_index && memory == m_memory) return;
+void BufferTable::setSchedule(ScheduleIndexPtr index, const QString& memory, bool onlyAtFullest) { if (index == m_index && memory == m_memory && onlyAtFullest == m_onlyAtFullest) return;
   m_sorting.cancel();
   setRows({});
   m_index = std::move(index);
   m_memory = memory;
-  sort(m_sortColumn, m_order);
+ m_onlyAtFullest = onlyAtFullest;
+ sort(m_sortColumn, m_order);
 }
 
 void BufferTable::setRows(std::vector<BufferId> rows) {
@@ -74,8 +75,7 @@ void BufferTable::sort(int column, Qt::SortOrder order) {
   m_sortColumn = column;
   m_order = order;
   if (!m_index) return;
-  m_sorting.start([index = m_index, memory = m_memory, column,
-                   order](const std::stop_token&) { return sortedRows(*index, memory, column, order); },
+  m_sorting.start([index = m_index, memory = m_memory, onlyAtFullest = m_onlyAtFullest, column, order](const std::stop_token&) { return sortedRows(*index, memory, onlyAtFullest, column, order); },
                   [this](std::vector<BufferId> rows) { setRows(std::move(rows)); });
 }
 

@@ -15,7 +15,7 @@ public:
   using QAbstractTableModel::QAbstractTableModel;
 
   /// Null empties the table. With a memory's name, only its buffers are listed.
-  void setSchedule(ScheduleIndexPtr index, const QString& memory);
+  void setSchedule(ScheduleIndexPtr index, const QString& memory, bool onlyAtFullest);
   npu::BufferId bufferAt(int row) const { return m_rows[row]; }
   /// The first row of a buffer that the op declares, or -1.
   int rowOf(OpId op) const;
@@ -31,6 +31,7 @@ private:
 
   ScheduleIndexPtr m_index;
   QString m_memory;
+ bool m_onlyAtFullest = false;
   std::vector<npu::BufferId> m_rows;
   int m_sortColumn = From;
   Qt::SortOrder m_order = Qt::AscendingOrder;

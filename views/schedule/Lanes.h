@@ -44,7 +44,6 @@ protected:
   const double m_barrierRowHeight;
 
 private:
-  std::size_t positionInLane(npu::TaskId task) const;
   std::optional<QRectF> locateEdge(OpId source, OpId target) const;
   Pick pickOf(npu::TaskId task) const;
   Pick pickOf(npu::BarrierId barrier) const;

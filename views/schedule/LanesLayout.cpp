@@ -52,17 +52,10 @@ QString LanesLayout::describe(const QRectF& part) const {
   return counted(count, "task") + ", " + periodText(m_index, part.left(), part.right());
 }
 
-std::size_t LanesLayout::positionInLane(TaskId task) const {
-  const Lane& lane = m_index.lanes[m_index.laneOfTask[indexOf(task)]];
-  const auto from =
-      std::ranges::lower_bound(lane.begins, static_cast<double>(m_index.timeline.tasks[indexOf(task)].begin));
-  return std::find(lane.tasks.begin() + (from - lane.begins.begin()), lane.tasks.end(), task) - lane.tasks.begin();
-}
-
 QRectF LanesLayout::cellOf(TaskId task) const {
   const std::uint32_t laneIndex = m_index.laneOfTask[indexOf(task)];
   const Lane& lane = m_index.lanes[laneIndex];
-  const std::size_t position = positionInLane(task);
+  const std::size_t position = m_index.positionInLane[indexOf(task)];
   return {lane.begins[position], laneTop(laneIndex), lane.ends[position] - lane.begins[position], laneHeight};
 }
 
@@ -159,7 +152,7 @@ std::optional<Pick> LanesLayout::neighbour(const Subject& from, QPoint direction
   }
   const std::size_t lane = m_index.laneOfTask[indexOf(task)];
   if (direction.x() != 0) {
-    const std::size_t next = positionInLane(task) + direction.x();
+    const std::size_t next = std::size_t{m_index.positionInLane[indexOf(task)]} + direction.x();
     return next < m_index.lanes[lane].tasks.size() ? std::optional(pickOf(m_index.lanes[lane].tasks[next]))
                                                    : std::nullopt;
   }

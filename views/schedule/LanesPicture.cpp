@@ -3,6 +3,8 @@
 #include "views/schedule/Wording.h"
 #include "views/support/Strings.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <cmath>
 
 namespace irscope {
@@ -78,8 +80,7 @@ LanesPicture::LanesPicture(ScheduleView view, Emphasis emphasis)
   for (const Finding& finding : m_index.checked->findings)
     if (!finding.pairs.empty())
       m_races.emplace_back(m_schedule.access(finding.pairs.front().first).task,
-                           m_schedule.access(finding.pairs.front().second).task,
-                           finding.severity == Severity::Error ? Tone::Error : Tone::Warning);
+                           m_schedule.access(finding.pairs.front().second).task, toneOf(finding));
   if (!m_races.empty()) m_legend.push_back({"race", Tone::Error, Shape::DashedLine});
   if (m_schedule.stage == Stage::Async)
     m_legend.push_back({"token", Tone::Plain, Shape::Hexagon});
@@ -251,9 +252,16 @@ void LanesPicture::addWires(Wires& wires, BarrierId id, const Viewport& view) co
   const double stem = stemOf(id, view), time = m_index.barrierPlaces[indexOf(id)].time;
   const QRectF sign = view.map(cellOf(id));
   double bottom = sign.bottom();
+  llvm::SmallDenseSet<std::uint32_t, 16> outOfView;
   for (const bool produces : {true, false})
     for (const TaskId task : produces ? barrier.producers : barrier.consumers) {
-      const QRectF cell = cellOf(task), box = boxIn(cell, view);
+      const QRectF cell = cellOf(task);
+      // The wires to tasks that are out of view lie on each other, so one for each lane and end will do.
+      const bool isEarlier = cell.right() < view.scene.left();
+      if ((isEarlier || cell.left() > view.scene.right()) &&
+          !outOfView.insert(4 * m_index.laneOfTask[indexOf(task)] + 2 * isEarlier + produces).second)
+        continue;
+      const QRectF box = boxIn(cell, view);
       const double edge = produces ? box.right() : box.left();
       const auto [first, last] = produces
                                      ? tasksWithin(m_index.lanes[m_index.laneOfTask[indexOf(task)]], cell.right(), time)
@@ -281,14 +289,14 @@ void LanesPicture::addWires(Wires& wires, BarrierId id, const Viewport& view) co
 }
 
 void LanesPicture::paintBarriers(const PaintRequest& request) const {
-  if (!isWired(request.view)) {
+  const Viewport& view = request.view;
+  const std::span opening = barriersWithin(view.scene.left() - m_index.unit, view.scene.right() + m_index.unit);
+  if (!isWired(view) || static_cast<double>(opening.size()) > view.pixels.width()) {
     paintBarrierBands(request);
     // The few that the selection is about can be wired at any scale.
     if (m_standOutBarriers.size() <= maxWiredFromAfar) paintWires(request, m_standOutBarriers);
     return;
   }
-  const Viewport& view = request.view;
-  const std::span opening = barriersWithin(view.scene.left() - m_index.unit, view.scene.right() + m_index.unit);
   std::set<BarrierId> wired(opening.begin(), opening.end());
   for (const Lane& lane : m_index.lanes)
     for (auto [position, last] = tasksWithin(lane, view.scene.left(), view.scene.right()); position < last;

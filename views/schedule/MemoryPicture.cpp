@@ -31,6 +31,12 @@ QColor translucent(QColor colour, double opacity) {
   return colour;
 }
 
+struct Conflict {
+  MemoryId memory;
+  QRectF place;
+  Tone tone;
+};
+
 class MemoryPicture final : public MemoryLayout {
 public:
   MemoryPicture(ScheduleView view, std::span<const MemoryId> memories, Colouring colouring);
@@ -47,17 +53,18 @@ private:
   void paintReserved(const PaintRequest& request, const Band& band) const;
   void paintDensity(const PaintRequest& request, const Band& band, const QRectF& area,
                     std::span<const BufferBox* const> boxes) const;
-  void paintBoxes(const PaintRequest& request, const Band& band, std::vector<const BufferBox*> boxes,
+  void paintBoxes(const PaintRequest& request, const Band& band, std::span<const BufferBox*> boxes,
                   bool detailed) const;
   void paintAccesses(const PaintRequest& request, const Band& band, const BufferBox& box, const QColor& colour) const;
   void paintNames(const PaintRequest& request, const Band& band, std::span<const BufferBox* const> largestFirst) const;
   void paintPressure(const PaintRequest& request, const Band& band) const;
   void paintLevels(const PaintRequest& request, const Band& band, const QRectF& area) const;
+  void paintConflicts(const PaintRequest& request, const Band& band) const;
   void paintSelection(const PaintRequest& request) const;
 
   std::vector<Tone> m_tones; ///< Of each buffer.
   std::vector<LegendEntry> m_legend;
-  std::vector<std::pair<QRectF, Tone>> m_conflicts;
+  std::vector<Conflict> m_conflicts;
   std::vector<std::pair<double, Tone>> m_faults;
 };
 
@@ -125,8 +132,7 @@ void MemoryPicture::findConflicts() {
       const auto mark = [&](Period period) {
         if (!seen.emplace(band->memory, bytes.begin, bytes.end, period.begin, period.end).second) return;
         const QRectF place = sceneOf(*band, bytes, static_cast<double>(period.begin), static_cast<double>(period.end));
-        m_conflicts.emplace_back(place.translated(0, -stackedAt),
-                                 finding.severity == Severity::Error ? Tone::Error : Tone::Warning);
+        m_conflicts.push_back({band->memory, place.translated(0, -stackedAt), toneOf(finding)});
       };
       // The pair that a finding is about is joined up. Doing that for all that follow from it would bury the map.
       const Period one = m_index.timeline.tasks[indexOf(first.task)],
@@ -144,7 +150,7 @@ void MemoryPicture::paintAddressAxis(const PaintRequest& request, const Band& ba
   const double step = std::exp2(std::ceil(std::log2(std::max(22 / view.scaleY(), 1.0))));
   const double low = std::max(band.floor - view.scene.bottom(), 0.0),
                high = std::min(band.floor - view.scene.top(), band.height);
-  for (double address = std::ceil(low / step) * step; address <= high; address += step) {
+  for (const double address : multiplesOf(step, low, high)) {
     const double y = std::round(view.y(band.floor - address));
     request.surface.rect({area.left() - 3, y, area.width() + 3, 1},
                          request.theme.tint(request.theme.grid, address == 0 ? 1 : 0.5));
@@ -282,7 +288,8 @@ void MemoryPicture::paintNames(const PaintRequest& request, const Band& band,
   }
 }
 
-void MemoryPicture::paintBoxes(const PaintRequest& request, const Band& band, std::vector<const BufferBox*> boxes,
+/// Leaves the boxes sorted, the largest first.
+void MemoryPicture::paintBoxes(const PaintRequest& request, const Band& band, std::span<const BufferBox*> boxes,
                                bool detailed) const {
   std::ranges::stable_sort(boxes, std::greater(),
                            [](const BufferBox* box) { return (box->end - box->begin) * (box->high - box->low); });
@@ -302,7 +309,16 @@ void MemoryPicture::paintBoxes(const PaintRequest& request, const Band& band, st
     }
     request.surface.pop();
   }
-  if (detailed) paintNames(request, band, boxes);
+}
+
+void MemoryPicture::paintConflicts(const PaintRequest& request, const Band& band) const {
+  std::size_t drawn = 0;
+  for (const Conflict& conflict : m_conflicts) {
+    if (conflict.memory != band.memory || !conflict.place.intersects(request.view.scene) || ++drawn > maxMarks)
+      continue;
+    const QColor colour = colourOf(conflict.tone, request.theme);
+    request.surface.rect(pixelsOf(conflict.place, request.view, 3), request.theme.tint(colour, 0.4), {colour});
+  }
 }
 
 void MemoryPicture::paintPressure(const PaintRequest& request, const Band& band) const {
@@ -376,19 +392,17 @@ void MemoryPicture::paint(const PaintRequest& request) const {
     request.surface.push(view.pixels.adjusted(0, 0, 1, 1));
     if (!request.isThumbnail) paintPressure(request, band);
     paintReserved(request, band);
+    const bool detailed = count <= maxDetailedBoxes && !request.isThumbnail;
     if (count > maxBoxes)
       paintDensity(request, band, area, boxes);
     else
-      paintBoxes(request, band, std::move(boxes), count <= maxDetailedBoxes && !request.isThumbnail);
+      paintBoxes(request, band, boxes, detailed);
+    paintConflicts(request, band);
+    if (detailed) paintNames(request, band, boxes);
     if (!request.isThumbnail) paintLevels(request, band, area);
     request.surface.pop();
   }
   request.surface.push(view.pixels.adjusted(0, 0, 1, 1));
-  std::size_t drawn = 0;
-  for (const auto& [place, tone] : m_conflicts)
-    if (place.intersects(view.scene) && ++drawn <= maxMarks)
-      request.surface.rect(pixelsOf(place, view, 3), translucent(colourOf(tone, request.theme), 0.3),
-                           {colourOf(tone, request.theme)});
   paintSelection(request);
   request.surface.pop();
   paintFaultFlags(request, m_faults);

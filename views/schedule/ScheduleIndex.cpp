@@ -57,6 +57,12 @@ void finishMap(MemoryMap& map, const Schedule& schedule) {
 
 } // namespace
 
+Tone toneOf(const Finding& finding) {
+  return finding.severity == Severity::Error     ? Tone::Error
+         : finding.severity == Severity::Warning ? Tone::Warning
+                                                 : Tone::Accent;
+}
+
 ScheduleIndex::ScheduleIndex(CheckedSchedulePtr checkedSchedule)
     : checked(std::move(checkedSchedule)), schedule(checked->schedule), timeline(checked->timeline),
       liveBarriers(npu::liveBarriers(timeline)) {
@@ -77,6 +83,7 @@ ScheduleIndex::ScheduleIndex(CheckedSchedulePtr checkedSchedule)
 
 void ScheduleIndex::fillLanes() {
   laneOfTask.resize(schedule.tasks.size());
+  positionInLane.resize(schedule.tasks.size());
   for (const auto& [number, queue] : llvm::enumerate(schedule.queues)) {
     std::vector<TaskId> tasks = queue.tasks;
     const auto beginOf = [this](TaskId task) { return timeline.tasks[indexOf(task)].begin; };
@@ -96,6 +103,7 @@ void ScheduleIndex::fillLanes() {
       lane.ends.push_back(
           std::max(static_cast<double>(timeline.tasks[indexOf(task)].end), lane.begins.back() + unit / 64));
       lane.busyBefore.push_back(lane.busyBefore.back() + lane.ends.back() - lane.begins.back());
+      positionInLane[indexOf(task)] = lane.tasks.size();
       lane.tasks.push_back(task);
       laneOfTask[indexOf(task)] = laneIndex;
     }
@@ -141,7 +149,7 @@ void ScheduleIndex::markFaults() {
   // Errors come first, so in reverse they have the last word.
   for (const Finding& finding : llvm::reverse(checked->findings)) {
     if (finding.severity == Severity::Note) continue;
-    const Tone tone = finding.severity == Severity::Error ? Tone::Error : Tone::Warning;
+    const Tone tone = toneOf(finding);
     for (const TaskId task : finding.tasks) taskFaults[indexOf(task)] = tone;
     for (const BufferId buffer : finding.buffers) bufferFaults[indexOf(buffer)] = tone;
     // A race names the barrier that would mend it, which is not at fault.
@@ -168,7 +176,8 @@ const ScheduleIndex::Buffers& ScheduleIndex::buffers() const {
       finishMap(map, schedule);
       if (schedule.memories[memory].kind != MemoryKind::External)
         map.pressure = memoryPressure(schedule, timeline, idAt<MemoryId>(memory));
-      for (const auto& [position, box] : llvm::enumerate(map.boxes)) made.boxPositions[indexOf(box.buffer)] = position;
+      if (!map.pressure.empty()) map.fullest = *std::ranges::max_element(map.pressure, {}, &Sample::value);
+ for (const auto& [position, box] : llvm::enumerate(map.boxes)) made.boxPositions[indexOf(box.buffer)] = position;
     }
     made.accessStarts.resize(schedule.buffers.size() + 1);
     for (const Access& access : schedule.accesses) ++made.accessStarts[indexOf(access.buffer)];
@@ -188,6 +197,12 @@ std::span<const AccessId> ScheduleIndex::accessesTo(BufferId buffer) const {
   const Buffers& all = buffers();
   return {all.accesses.data() + all.accessStarts[indexOf(buffer)],
           all.accesses.data() + all.accessStarts[indexOf(buffer) + 1]};
+}
+
+bool ScheduleIndex::isLiveAtFullest(BufferId buffer) const {
+  const std::uint64_t time = memoryMap(schedule.buffer(buffer).memory).fullest.time;
+  const Period life = timeline.buffers[indexOf(buffer)];
+  return life.begin <= time && time < life.end;
 }
 
 std::vector<BufferId> ScheduleIndex::buffersAt(OpId op) const {

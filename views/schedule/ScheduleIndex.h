@@ -32,9 +32,12 @@ struct BufferBox {
 struct MemoryMap {
   std::vector<BufferBox> boxes; ///< By `begin`.
   std::vector<npu::Sample> pressure;
-  double top = 0; ///< Of the highest box.
+  npu::Sample fullest; ///< The first of the highest samples of `pressure`.
+ double top = 0; ///< Of the highest box.
   bool hasUnplaced = false;
 };
+
+Tone toneOf(const npu::Finding& finding);
 
 /// What the pictures of one schedule share, whatever is selected. Built in about linear time, off the GUI thread.
 /// Never changes, so any thread may read it.
@@ -50,7 +53,7 @@ public:
   double unit = 1;   ///< How long a typical task takes.
 
   std::vector<Lane> lanes;
-  std::vector<std::uint32_t> laneOfTask;
+  std::vector<std::uint32_t> laneOfTask, positionInLane;
   std::vector<BarrierPlace> barrierPlaces;
   std::vector<npu::BarrierId> barriersByTime;
   std::uint32_t barrierRows = 0;
@@ -63,7 +66,9 @@ public:
   const MemoryMap& memoryMap(npu::MemoryId memory) const { return buffers().maps[indexOf(memory)]; }
   const BufferBox& boxOf(npu::BufferId buffer) const;
   std::span<const npu::AccessId> accessesTo(npu::BufferId buffer) const;
-  /// Several for a distributed buffer; none if the op declares no buffer that a task touches.
+  /// Whether the buffer is live when the most bytes of its memory are.
+ bool isLiveAtFullest(npu::BufferId buffer) const;
+ /// Several for a distributed buffer; none if the op declares no buffer that a task touches.
   std::vector<npu::BufferId> buffersAt(OpId op) const;
   /// The ops of the tasks that touch the buffers, without repeats.
   std::vector<OpId> userOpsOf(std::span<const npu::BufferId> buffers) const;

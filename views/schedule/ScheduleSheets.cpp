@@ -103,7 +103,7 @@ llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOption
               .facts = {targetFact(schedule), summaryOf(*view.index->checked)}};
   const QString sentence = emphasis.sentence;
   if (options.layout == BarrierLayout::Lanes ||
-      (options.layout == BarrierLayout::GraphIfSmall && schedule.tasks.size() > maxWholeGraphTasks)) {
+      (options.layout == BarrierLayout::GraphIfSmall && !fitsOneGraph(schedule))) {
     sheet.picture = lanesPicture(view, std::move(emphasis));
   } else {
     const std::vector<TaskId> tasks = tasksToGraph(*view.index, options.focus);
@@ -151,6 +151,18 @@ QString memoryToShow(const ScheduleView& view, const QString& present) {
   return name;
 }
 
+std::vector<OpId> liveAtFullest(const ScheduleIndex& index, const QString& memory) {
+  const Schedule& schedule = index.schedule;
+  const auto wanted = idAt<MemoryId>(std::ranges::find(schedule.memories, memory.toStdString(), &Memory::name) - schedule.memories.begin());
+  std::vector<const Buffer*> live;
+  for (const auto& [number, buffer] : llvm::enumerate(schedule.buffers))
+    if (buffer.memory == wanted && index.isLiveAtFullest(idAt<BufferId>(number))) live.push_back(&buffer);
+  std::ranges::stable_sort(live, std::greater(), [](const Buffer* buffer) { return buffer->span.size(); });
+  std::vector<OpId> ops;
+  for (const Buffer* buffer : live) ops.push_back(buffer->op);
+  return ops;
+}
+
 llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions& options) {
   const Schedule& schedule = view.index->schedule;
   std::vector<MemoryId> memories;
@@ -172,6 +184,11 @@ llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions&
   Sheet sheet{memoryPicture(view, memories, options.colouring),
               (memories.size() == 1 ? toQString(fullest.name) : "CMX") + " map of " + functionName(schedule),
               {targetFact(schedule), toQString(fullest.name) + ": " + peakText(schedule, fullest)}};
+  if (options.tellFullest) {
+    const Sample most = view.index->memoryMap(idAt<MemoryId>(&fullest - schedule.memories.data())).fullest;
+    sheet.facts += "the most is live at " + timeText(*view.index, static_cast<double>(most.time)) + ": " + counted(most.value, "byte") + " in " +
+                   counted(liveAtFullest(*view.index, toQString(fullest.name)).size(), "buffer");
+  }
   sheet.marks.notes = remarksOn(*sheet.picture, view);
   return sheet;
 }

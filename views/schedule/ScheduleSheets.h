@@ -30,6 +30,7 @@ llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOption
 struct MemoryOptions {
   QString memory; ///< One of memoryNames(); if empty, every CMX tile in use, or else DDR.
   Colouring colouring = Colouring::Engine;
+ bool tellFullest = false; ///< Adds a fact: when the most bytes are live.
 };
 
 /// The memories that hold buffers and can be drawn.
@@ -37,6 +38,8 @@ QStringList memoryNames(const npu::Schedule& schedule);
 /// For a view with room for one memory: one that holds the selection, if possible `present`. With neither, one that
 /// has an error, or else the fullest.
 QString memoryToShow(const ScheduleView& view, const QString& present);
+/// The ops of the buffers that are live when the most bytes of the memory are, the largest first.
+std::vector<OpId> liveAtFullest(const ScheduleIndex& index, const QString& memory);
 /// Its picture is a MemoryLayout.
 llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions& options = {});
 

@@ -22,6 +22,14 @@ auto firstAfter(std::span<const npu::Sample> samples, double time) {
 
 } // namespace
 
+std::vector<double> multiplesOf(double step, double low, double high) {
+  // Counted, since adding a small step to a huge value changes nothing.
+  const double first = std::ceil(low / step);
+  std::vector<double> multiples;
+  for (int count = 0; count <= high / step - first; ++count) multiples.push_back((first + count) * step);
+  return multiples;
+}
+
 void paintTimeAxis(const PaintRequest& request, const ScheduleIndex& index, double leftGutter) {
   const Viewport& view = request.view;
   const TextStyle style{request.theme.faintText, 10};
@@ -32,7 +40,7 @@ void paintTimeAxis(const PaintRequest& request, const ScheduleIndex& index, doub
 
   const double step = roundStep(100 / view.scaleX());
   const double last = std::min(view.scene.right(), index.length);
-  for (double time = std::max(0.0, std::ceil(view.scene.left() / step) * step); time <= last; time += step) {
+  for (const double time : multiplesOf(step, std::max(view.scene.left(), 0.0), last)) {
     const double x = std::round(view.x(time));
     const QString label = grouped(static_cast<std::uint64_t>(time));
     request.surface.rect({x, middle - 4, 1, timeAxisHeight / 2 + 4}, request.theme.grid);
@@ -71,6 +79,7 @@ std::vector<Plateau> plateausOf(std::span<const npu::Sample> samples, const View
         crowded.right = next, plateaus.push_back({next, right, sample->value});
       continue;
     }
+    if (!plateaus.empty() && plateaus.back().value == sample->value) continue;
     if (!plateaus.empty()) plateaus.back().right = x;
     plateaus.push_back({x, right, sample->value});
   }

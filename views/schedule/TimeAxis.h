@@ -7,6 +7,8 @@ namespace irscope {
 
 inline constexpr double timeAxisHeight = 20;
 
+/// Where an axis has its ticks.
+std::vector<double> multiplesOf(double step, double low, double high);
 /// Paints the axis in the top gutter, its name in the corner, and grid lines down the plot.
 void paintTimeAxis(const PaintRequest& request, const ScheduleIndex& index, double leftGutter);
 /// Flags on the axis where there are errors and warnings, which are too small to see from afar.

@@ -131,12 +131,13 @@ void PaneExport::write(const Sheet& sheet, const Theme& theme, const QString& pa
     m_jobs.clear();
     m_workbench.hideProgress(m_id);
   });
-  m_jobs.emplace_back().start(work, [this, coverage = coverageOf(sheet)](const Outcome& outcome) {
-    m_workbench.hideProgress(m_id);
-    if (!outcome.error.empty()) return complain(outcome.error);
-    if (!outcome.image.isNull()) QGuiApplication::clipboard()->setImage(outcome.image);
-    if (coverage.contains("Overview")) m_workbench.session().report(Severity::Note, "Exported. " + coverage);
-  });
+  m_jobs.emplace_back().start(
+      work, [this, coverage = isOverview(sheet) ? coverageOf(sheet) : QString()](const Outcome& outcome) {
+        m_workbench.hideProgress(m_id);
+        if (!outcome.error.empty()) return complain(outcome.error);
+        if (!outcome.image.isNull()) QGuiApplication::clipboard()->setImage(outcome.image);
+        if (!coverage.isEmpty()) m_workbench.session().report(Severity::Note, "Exported. " + coverage);
+      });
 }
 
 void exportWhatIsShowing(Workbench& workbench) {

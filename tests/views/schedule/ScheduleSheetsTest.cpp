@@ -5,6 +5,7 @@
 #include "tests/support/LargeSchedule.h"
 #include "tests/views/export/SvgText.h"
 #include "views/schedule/BufferTable.h"
+#include "views/schedule/TimeAxis.h"
 
 #include <QAbstractItemModelTester>
 
@@ -59,6 +60,33 @@ TEST_CASE("Every picture of a race explains it", "[schedule-views]") {
   for (const char* words : {"131,072 bytes of CMX 0", "nothing orders these", "reads %shared", "writes %shared"})
     CHECK(has(wordsOf(finding), words));
   CHECK_FALSE(finding.picture->locate(view.subjectOf(taskOp(view, 5))));
+}
+
+TEST_CASE("The picture of a deadlock closes its cycle, even through a shared queue", "[schedule-views]") {
+  std::string text = raceText();
+  text.insert(text.find("updates(%loaded0"), "waits(%computed1 : !VPURT.Barrier) ");
+  const ScheduleView view = viewOf(text);
+  const Graph graph = findingGraph(view, view.index->checked->findings.at(0));
+  for (const auto& [index, node] : llvm::enumerate(graph.nodes))
+    for (const auto end : {&GraphEdge::from, &GraphEdge::to})
+      CHECK(std::ranges::count_if(graph.edges, [&](const GraphEdge& edge) {
+              return edge.tone == Tone::Error && edge.*end == index;
+            }) == (node.tone == Tone::Error ? 1 : 0));
+}
+
+TEST_CASE("A barrier that thousands wait for draws only what is in view", "[schedule-views]") {
+  std::string text = "func.func @f(%x: memref<4xf16>) {\n%b = VPURT.DeclareVirtualBarrier -> !VPURT.Barrier\n";
+  for (int task = 0; task < 3000; ++task)
+    text += std::string("VPURT.Task ") + (task == 0 ? "updates" : "waits") + "(%b : !VPURT.Barrier) {\n" +
+            "VPUIP.NNDMA inputs(%x : memref<4xf16>) outputs(%x : memref<4xf16>) -> memref<4xf16>\n}\n";
+  Sheet sheet = lanesOf(viewOf(text + "return\n}\n"));
+  sheet.part = QRectF(100, 0, 10, sheet.picture->bounds().height());
+  CHECK(svgOf(sheet).size() < 20'000);
+}
+
+TEST_CASE("Ticks end even where a double cannot count in ones", "[schedule-views]") {
+  CHECK(multiplesOf(5, 3, 15) == std::vector<double>{5, 10, 15});
+  CHECK(multiplesOf(1, 0x1p55, 0x1p55 + 16).size() == 17);
 }
 
 TEST_CASE("What a picture locates is what it picks there, at any size", "[schedule-views]") {
@@ -123,7 +151,7 @@ TEST_CASE("The buffer table sorts by number", "[schedule-views]") {
   BufferTable table;
   const QAbstractItemModelTester tester(&table, QAbstractItemModelTester::FailureReportingMode::Fatal);
   table.sort(BufferTable::Address, Qt::DescendingOrder);
-  table.setSchedule(viewOf(raceText()).index, {});
+  table.setSchedule(viewOf(raceText()).index, {}, false);
   REQUIRE(QSignalSpy(&table, &QAbstractItemModel::modelReset).wait());
   QStringList rows;
   for (int row = 0; row < table.rowCount(); ++row)
@@ -148,10 +176,10 @@ TEST_CASE("Both pictures of the GRU schedule have its known figures", "[schedule
   for (const char* words : {"peak 17,536 bytes", "peak 11,392 bytes", "of 1,982,464"}) CHECK(has(map, words));
 }
 
-TEST_CASE("Every schedule of the corpus can be drawn", "[.][slow][schedule-views][shared]") {
+TEST_CASE("Every schedule of the corpus can be drawn", "[schedule-views][shared]") {
   std::size_t drawn = 0;
   for (const std::filesystem::path& file : filesBelow(sharedFile("corpus/npu"))) {
-    if (file.extension() != ".mlir") continue;
+    if (!has(file.filename(), ".mlir")) continue;
     CAPTURE(file);
     const AnalysisPtr analysis = analyse(readMlir(readFile(file)));
     for (const CheckedSchedulePtr& checked : analysis->schedules) {

@@ -72,7 +72,7 @@ TEST_CASE("Two tasks picked in the lanes show their order, and the graph takes a
   QApplication::sendEvent(&canvas, &request);
   QMenu& menu = app.find<QMenu>("canvasMenu");
   answerDialog([](QDialog& dialog) {
-    QTest::keyClicks(dialog.focusWidget(), "On the edge");
+    dialog.findChild<QPlainTextEdit*>()->insertPlainText("On the edge");
     dialog.accept();
   });
   QTest::mouseClick(&menu, Qt::LeftButton, {}, menu.actionGeometry(menu.actions().front()).center());
@@ -107,6 +107,20 @@ TEST_CASE("The table and the map share the selection", "[schedule-panes]") {
   CHECK(app.session().frame().after->line(app.session().selection().first()) == 32);
   QTest::keyClick(&map, Qt::Key_Right);
   CHECK(table.currentIndex().siblingAtColumn(0).data().toString() == "%result1");
+}
+
+TEST_CASE("Peak selects and lists the buffers that are live when the most bytes are", "[schedule-panes]") {
+  std::string text = readFile(projectFile("resources/samples/race.mlir"));
+  text.insert(text.find("updates(%loaded1"), "waits(%computed0 : !VPURT.Barrier) ");
+  const TempFolder folder;
+  ScheduleWindow app(folder.write("mended.mlir", text));
+  app.show("cmx");
+  QTest::mouseClick(&app.find<QToolButton>("cmx.peak"), Qt::LeftButton);
+  app.waitForStatus("cmx", "level 1: 262,144 bytes in 2 buffers");
+  CHECK(app.session().selection().ops.size() == 2);
+  const QAbstractItemModel& table = *app.find<QTableView>("cmx.table").model();
+  waitUntil([&] { return table.rowCount() == 2; }, "the two buffers");
+  CHECK(table.index(1, 0).data().toString() == "%result0");
 }
 
 TEST_CASE("Before and after mark what a pass changed", "[schedule-panes]") {
