@@ -73,12 +73,15 @@ void Canvas::setMarks(Marks marks) {
 
 void Canvas::setRemarks(std::vector<Callout> remarks) {
   m_remarks = std::move(remarks);
+  if (m_atHome) goHome();
   update();
 }
 
+double Canvas::remarksWidth() const { return m_remarks.empty() ? 0 : std::min(420, width() / 3); }
+
 QRectF Canvas::plotArea() const {
   QRectF area = QRectF(rect()).marginsRemoved(m_picture ? m_picture->gutters() : QMarginsF());
-  area.setSize((area.size() - QSizeF(0, footerHeight)).expandedTo({16, 16}));
+  area.setSize((area.size() - QSizeF(remarksWidth(), footerHeight)).expandedTo({16, 16}));
   return area;
 }
 
@@ -175,8 +178,10 @@ void Canvas::revealSelection() {
     const double natural = m_picture->naturalSize(*place).width() / place->width();
     // A chart keeps its vertical scale, and with it the neighbours and limits that give the selection its meaning.
     const QSizeF wanted = m_picture->zoom() == Zoom::Free ? QSizeF(24 / place->width(), 0) : QSizeF(natural, natural);
-    const bool keepsRows = view.scene.top() <= place->top() && place->bottom() <= view.scene.bottom() && wanted.height() == 0;
-    setScale(m_scale.expandedTo(wanted), {place->center().x(), (keepsRows ? view.scene : *place).center().y()}, view.pixels.center());
+    const bool keepsRows =
+        view.scene.top() <= place->top() && place->bottom() <= view.scene.bottom() && wanted.height() == 0;
+    setScale(m_scale.expandedTo(wanted), {place->center().x(), (keepsRows ? view.scene : *place).center().y()},
+             view.pixels.center());
   } else if (!view.scene.contains(*place)) {
     const bool fits = place->width() <= view.scene.width() && place->height() <= view.scene.height();
     const QRectF focus = fits ? *place : m_picture->locate(m_marks.selected.front()).value_or(*place);
@@ -240,8 +245,14 @@ void Canvas::paintEvent(QPaintEvent*) {
   m_picture->paint({surface, theme, view, m_marks.selected});
   paintNoteSigns(surface, theme, *m_picture, view, m_marks.notes);
   std::vector<NoteBox> notes = noteBoxes(*m_picture, view, m_marks.notes, 280, 5);
-  llvm::append_range(notes, noteBoxes(*m_picture, view, m_remarks, 460, 9));
+
   placeBesideTargets(notes, view.pixels.adjusted(3, 3, -3, -3));
+  QPointF corner(width() - remarksWidth() + 8, 8);
+  for (NoteBox& remark : noteBoxes(*m_picture, view, m_remarks, remarksWidth() - 16, std::max(1, height() / 16 - 3))) {
+    remark.box.moveTopLeft(corner);
+    corner.ry() = remark.box.bottom() + 8;
+    notes.push_back(std::move(remark));
+  }
   paintLeaders(surface, theme, notes);
   paintNoteBoxes(surface, theme, notes);
   if (const double rows = m_picture->bounds().height();

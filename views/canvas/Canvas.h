@@ -24,7 +24,7 @@ public:
   /// can still keep the view.
   void setMessage(const QString& message);
   void setMarks(Marks marks);
-  /// Notes that belong to the present picture and not to the user.
+  /// Notes that belong to the present picture and not to the user. They get a column beside it.
   void setRemarks(std::vector<Callout> remarks);
 
   const PicturePtr& picture() const { return m_picture; }
@@ -71,6 +71,7 @@ protected:
 private:
   enum class Drag : std::uint8_t { None, Pressed, Pan, Minimap, Rectangle };
 
+  double remarksWidth() const;
   QRectF plotArea() const;
   std::optional<Viewport> minimap() const;
   void paintMinimap(QPainter& painter, const Viewport& map);

@@ -45,7 +45,7 @@ std::vector<BufferId> sortedRows(const ScheduleIndex& index, const QString& memo
     const npu::Memory& memory = index.schedule.memory(buffer.memory);
     if (wanted.empty() ? memory.kind == MemoryKind::External : memory.name != wanted) continue;
     if (onlyAtFullest && !index.isLiveAtFullest(idAt<BufferId>(number))) continue;
- const std::uint64_t key = numberIn(index, idAt<BufferId>(number), column);
+    const std::uint64_t key = numberIn(index, idAt<BufferId>(number), column);
     keyed.emplace_back(order == Qt::AscendingOrder ? key : ~key, idAt<BufferId>(number));
   }
   std::ranges::sort(keyed);
@@ -56,13 +56,14 @@ std::vector<BufferId> sortedRows(const ScheduleIndex& index, const QString& memo
 
 } // namespace
 
-void BufferTable::setSchedule(ScheduleIndexPtr index, const QString& memory, bool onlyAtFullest) { if (index == m_index && memory == m_memory && onlyAtFullest == m_onlyAtFullest) return;
+void BufferTable::setSchedule(ScheduleIndexPtr index, const QString& memory, bool onlyAtFullest) {
+  if (index == m_index && memory == m_memory && onlyAtFullest == m_onlyAtFullest) return;
   m_sorting.cancel();
   setRows({});
   m_index = std::move(index);
   m_memory = memory;
- m_onlyAtFullest = onlyAtFullest;
- sort(m_sortColumn, m_order);
+  m_onlyAtFullest = onlyAtFullest;
+  sort(m_sortColumn, m_order);
 }
 
 void BufferTable::setRows(std::vector<BufferId> rows) {
@@ -75,7 +76,8 @@ void BufferTable::sort(int column, Qt::SortOrder order) {
   m_sortColumn = column;
   m_order = order;
   if (!m_index) return;
-  m_sorting.start([index = m_index, memory = m_memory, onlyAtFullest = m_onlyAtFullest, column, order](const std::stop_token&) { return sortedRows(*index, memory, onlyAtFullest, column, order); },
+  m_sorting.start([index = m_index, memory = m_memory, onlyAtFullest = m_onlyAtFullest, column,
+                   order](const std::stop_token&) { return sortedRows(*index, memory, onlyAtFullest, column, order); },
                   [this](std::vector<BufferId> rows) { setRows(std::move(rows)); });
 }
 
@@ -102,7 +104,7 @@ QVariant BufferTable::data(const QModelIndex& cell, int role) const {
 }
 
 QVariant BufferTable::headerData(int section, Qt::Orientation orientation, int role) const {
-  constexpr std::array<const char*, ColumnCount> titles{"Buffer", "Memory", "Address", "Bytes",
+  constexpr std::array<const char*, ColumnCount> titles{"Buffer", "Memory", "Address", "Span",
                                                         "From",   "Until",  "Layer",   "Line"};
   return orientation == Qt::Horizontal && role == Qt::DisplayRole ? QVariant(titles[section]) : QVariant();
 }

@@ -31,7 +31,7 @@ private:
 
   ScheduleIndexPtr m_index;
   QString m_memory;
- bool m_onlyAtFullest = false;
+  bool m_onlyAtFullest = false;
   std::vector<npu::BufferId> m_rows;
   int m_sortColumn = From;
   Qt::SortOrder m_order = Qt::AscendingOrder;

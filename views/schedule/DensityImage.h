@@ -43,7 +43,7 @@ public:
         const auto channel = [&weight](float sum) { return std::clamp(static_cast<int>(sum / weight), 0, 255); };
         line[column] = weight < 0.002F ? 0
                                        : qRgba(channel(red), channel(green), channel(blue),
-                                               static_cast<int>(40 + 215 * std::sqrt(std::min(weight, 1.0F))));
+                                               static_cast<int>(35 + 165 * std::sqrt(std::min(weight, 1.0F))));
       }
     }
     surface.image(QRect(m_pixels.topLeft(), QSize(2 * m_columns, m_pixels.height())), image);

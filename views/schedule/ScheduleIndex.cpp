@@ -177,7 +177,7 @@ const ScheduleIndex::Buffers& ScheduleIndex::buffers() const {
       if (schedule.memories[memory].kind != MemoryKind::External)
         map.pressure = memoryPressure(schedule, timeline, idAt<MemoryId>(memory));
       if (!map.pressure.empty()) map.fullest = *std::ranges::max_element(map.pressure, {}, &Sample::value);
- for (const auto& [position, box] : llvm::enumerate(map.boxes)) made.boxPositions[indexOf(box.buffer)] = position;
+      for (const auto& [position, box] : llvm::enumerate(map.boxes)) made.boxPositions[indexOf(box.buffer)] = position;
     }
     made.accessStarts.resize(schedule.buffers.size() + 1);
     for (const Access& access : schedule.accesses) ++made.accessStarts[indexOf(access.buffer)];

@@ -33,7 +33,7 @@ struct MemoryMap {
   std::vector<BufferBox> boxes; ///< By `begin`.
   std::vector<npu::Sample> pressure;
   npu::Sample fullest; ///< The first of the highest samples of `pressure`.
- double top = 0; ///< Of the highest box.
+  double top = 0;      ///< Of the highest box.
   bool hasUnplaced = false;
 };
 
@@ -67,8 +67,8 @@ public:
   const BufferBox& boxOf(npu::BufferId buffer) const;
   std::span<const npu::AccessId> accessesTo(npu::BufferId buffer) const;
   /// Whether the buffer is live when the most bytes of its memory are.
- bool isLiveAtFullest(npu::BufferId buffer) const;
- /// Several for a distributed buffer; none if the op declares no buffer that a task touches.
+  bool isLiveAtFullest(npu::BufferId buffer) const;
+  /// Several for a distributed buffer; none if the op declares no buffer that a task touches.
   std::vector<npu::BufferId> buffersAt(OpId op) const;
   /// The ops of the tasks that touch the buffers, without repeats.
   std::vector<OpId> userOpsOf(std::span<const npu::BufferId> buffers) const;

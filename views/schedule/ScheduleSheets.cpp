@@ -153,7 +153,8 @@ QString memoryToShow(const ScheduleView& view, const QString& present) {
 
 std::vector<OpId> liveAtFullest(const ScheduleIndex& index, const QString& memory) {
   const Schedule& schedule = index.schedule;
-  const auto wanted = idAt<MemoryId>(std::ranges::find(schedule.memories, memory.toStdString(), &Memory::name) - schedule.memories.begin());
+  const auto wanted = idAt<MemoryId>(std::ranges::find(schedule.memories, memory.toStdString(), &Memory::name) -
+                                     schedule.memories.begin());
   std::vector<const Buffer*> live;
   for (const auto& [number, buffer] : llvm::enumerate(schedule.buffers))
     if (buffer.memory == wanted && index.isLiveAtFullest(idAt<BufferId>(number))) live.push_back(&buffer);
@@ -186,7 +187,8 @@ llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions&
               {targetFact(schedule), toQString(fullest.name) + ": " + peakText(schedule, fullest)}};
   if (options.tellFullest) {
     const Sample most = view.index->memoryMap(idAt<MemoryId>(&fullest - schedule.memories.data())).fullest;
-    sheet.facts += "the most is live at " + timeText(*view.index, static_cast<double>(most.time)) + ": " + counted(most.value, "byte") + " in " +
+    sheet.facts += "the most is live at " + timeText(*view.index, static_cast<double>(most.time)) + ": " +
+                   counted(most.value, "byte") + " in " +
                    counted(liveAtFullest(*view.index, toQString(fullest.name)).size(), "buffer");
   }
   sheet.marks.notes = remarksOn(*sheet.picture, view);

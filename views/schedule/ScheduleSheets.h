@@ -30,7 +30,7 @@ llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOption
 struct MemoryOptions {
   QString memory; ///< One of memoryNames(); if empty, every CMX tile in use, or else DDR.
   Colouring colouring = Colouring::Engine;
- bool tellFullest = false; ///< Adds a fact: when the most bytes are live.
+  bool tellFullest = false; ///< Adds a fact: when the most bytes are live.
 };
 
 /// The memories that hold buffers and can be drawn.

@@ -115,7 +115,7 @@ private:
 
   void addTable();
   void fillTable();
- void showPeak();
+  void showPeak();
   void selectInTable();
   void describePoint(Side side, std::optional<QPointF> point);
   QString chosenMemory() const { return m_memory->currentIndex() > 0 ? m_memory->currentText() : QString(); }
@@ -123,7 +123,7 @@ private:
   QComboBox* m_memory;
   QComboBox* m_colouring;
   QToolButton* m_tableToggle;
- QToolButton* m_peakToggle;
+  QToolButton* m_peakToggle;
   QTableView* m_table = new QTableView;
   BufferTable* m_buffers = new BufferTable(this);
   bool m_showsAllTiles = false; ///< By the user's choice. A pane is too short for that to be the default.
@@ -134,7 +134,8 @@ private:
 MemoryPane::MemoryPane(Workbench& workbench)
     : SchedulePane(workbench, "cmx", "CMX", "CMX Map"), m_memory(addChoice("memory", "Memory", {"All tiles"})),
       m_colouring(addChoice("colouring", "Colour of buffers", {"By engine", "By layer"})),
-      m_tableToggle(addToggle("showTable", "Table", "List the buffers in a sortable table")), m_peakToggle(addToggle("peak", "Peak", "Select and list the buffers that are live when the most bytes are")) {
+      m_tableToggle(addToggle("showTable", "Table", "List the buffers in a sortable table")),
+      m_peakToggle(addToggle("peak", "Peak", "Select and list the buffers that are live when the most bytes are")) {
   addTable();
   connect(&m_session, &Session::opened, this, [this] {
     const QSignalBlocker quietly(m_memory);
@@ -147,7 +148,7 @@ MemoryPane::MemoryPane(Workbench& workbench)
     redraw(Canvas::View::Reset);
   });
   connect(m_peakToggle, &QToolButton::toggled, this, &MemoryPane::showPeak);
- connect(m_colouring, &QComboBox::currentIndexChanged, this, [this] { redraw(Canvas::View::Keep); });
+  connect(m_colouring, &QComboBox::currentIndexChanged, this, [this] { redraw(Canvas::View::Keep); });
   for (const Side side : {Side::Before, Side::After}) {
     Canvas& canvas = canvasOn(side);
     connect(&canvas, &Canvas::activated, &canvas, &Canvas::zoomToSelection);
@@ -212,7 +213,8 @@ void MemoryPane::addTable() {
 }
 
 void MemoryPane::fillTable() {
-  m_buffers->setSchedule(m_tableToggle->isChecked() ? scheduleOn(leadingSide()) : nullptr, chosenMemory(), m_peakToggle->isChecked());
+  m_buffers->setSchedule(m_tableToggle->isChecked() ? scheduleOn(leadingSide()) : nullptr, chosenMemory(),
+                         m_peakToggle->isChecked());
 }
 
 void MemoryPane::showPeak() {
@@ -221,7 +223,7 @@ void MemoryPane::showPeak() {
     m_table->sortByColumn(BufferTable::Bytes, Qt::DescendingOrder);
     m_tableToggle->setChecked(true);
     m_session.select({leadingSide(), liveAtFullest(*index, chosenMemory())});
-    canvasOn(leadingSide()).revealSelection();
+    canvasOn(leadingSide()).zoomToSelection();
   }
   fillTable();
   redraw(Canvas::View::Keep);
@@ -266,7 +268,8 @@ void MemoryPane::scheduleChanged() {
 }
 
 SchedulePane::Painter MemoryPane::painter() {
-  const MemoryOptions options{chosenMemory(), static_cast<Colouring>(m_colouring->currentIndex()), m_peakToggle->isChecked()};
+  const MemoryOptions options{chosenMemory(), static_cast<Colouring>(m_colouring->currentIndex()),
+                              m_peakToggle->isChecked()};
   return [options](const ScheduleView& view, const std::stop_token&) { return memorySheet(view, options); };
 }
 
