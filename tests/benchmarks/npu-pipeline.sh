@@ -54,6 +54,8 @@ for model in "$corpus"/models/transformer_{2,12}l.linalg.mlir transformer_120l.m
   compile "$model" target=NPU37XX
 done
 
+echo "(The 120 layers use one set of 12 layers' weights ten times, which their bound counts once.)"
+
 resnet=$corpus/models/resnet18.linalg.mlir
 echo "ResNet-18 through irscope run, which keeps every step: $(RUNS=3 seconds "$irscope run $resnet --pipeline npu") s"
 echo "ResNet-18 through mlir-opt's fusion and bufferization alone:" \

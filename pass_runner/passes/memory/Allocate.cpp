@@ -171,7 +171,8 @@ private:
     for (int attempt = 0; attempt < attempts; ++attempt) {
       AddressSpace trial = space;
       for (auto& [allocation, offset] : offsets) offset = trial.allocate(allocation->bytes(), allocation->lifetime);
-      if (std::ranges::stable_partition(offsets, [](const auto& entry) { return !entry.second; }).size() < offsets.size())
+      if (std::ranges::stable_partition(offsets, [](const auto& entry) { return !entry.second; }).size() <
+          offsets.size())
         continue;
       for (auto [allocation, offset] : offsets) allocation->offset = *offset;
       space = std::move(trial);

@@ -40,15 +40,16 @@ void eraseDeadOps(func::FuncOp function) {
 }
 
 void canonicalize(ArrayRef<func::FuncOp> functions) {
- if (functions.empty()) return;
- MLIRContext* context = functions.front()->getContext();
+  if (functions.empty()) return;
+  MLIRContext* context = functions.front()->getContext();
   RewritePatternSet patterns(context);
   for (Dialect* dialect : context->getLoadedDialects()) dialect->getCanonicalizationPatterns(patterns);
   for (RegisteredOperationName op : context->getRegisteredOperations())
     op.getCanonicalizationPatterns(patterns, context);
   FrozenRewritePatternSet frozen(std::move(patterns));
-// Stopping short of a fixed point leaves valid IR.
- for (func::FuncOp function : functions) (void)applyPatternsGreedily(function, frozen, GreedyRewriteConfig().setUseTopDownTraversal());
+  // Stopping short of a fixed point leaves valid IR.
+  for (func::FuncOp function : functions)
+    (void)applyPatternsGreedily(function, frozen, GreedyRewriteConfig().setUseTopDownTraversal());
 }
 
 } // namespace irscope::lowering

@@ -151,7 +151,7 @@ private:
     Numbers offsets = numbers(op.getMixedOffsets()), sizes = numbers(op.getMixedSizes());
     Numbers steps = numbers(op.getMixedStrides());
     // Any dimensions of one element will do as the dropped ones.
- auto dropped = *computeRankReductionMask(op.getStaticSizes(), op.getType().getShape());
+    auto dropped = *computeRankReductionMask(op.getStaticSizes(), op.getType().getShape());
     for (auto [axis, stride] : llvm::enumerate(source.strides)) {
       view.offset += offsets[axis] * stride;
       if (dropped.contains(axis)) continue;

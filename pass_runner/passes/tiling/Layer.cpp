@@ -103,7 +103,9 @@ private:
     for (auto [index, result] : llvm::enumerate(results)) {
       // Canonicalization would fold an insertion of the whole tensor away, and leave the result in CMX for good.
       if (result.getType() == destinations[index].getType()) {
-        result = bufferization::MaterializeInDestinationOp::create(m_builder, last.op->getLoc(), result, destinations[index]).getResult();
+        result =
+            bufferization::MaterializeInDestinationOp::create(m_builder, last.op->getLoc(), result, destinations[index])
+                .getResult();
         continue;
       }
       Slice slice = resultSlice(last, index, tile);

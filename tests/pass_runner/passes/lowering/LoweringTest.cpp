@@ -29,7 +29,7 @@ std::vector<std::string> npuPasses(Options options) {
   for (const llvm::json::Value& entry : *file.getAsObject()->getArray("passes")) {
     std::string pass = entry.getAsString()->str();
     passes.push_back(pass + "{" + options[pass] + "}");
- if (options.contains("between")) passes.push_back(options["between"]);
+    if (options.contains("between")) passes.push_back(options["between"]);
   }
   return passes;
 }
