@@ -75,6 +75,7 @@ private:
   std::uint32_t characterStart(std::uint32_t offset) const;
   bool startsComment(const Token& token) const;
   bool lex(ByteRange piece);
+  void addWords(ByteRange comment);
   void addUnsplit(ByteRange range, Style style);
   std::size_t groupEnd(std::size_t open) const;
   void merge(std::size_t first, std::size_t last, Style style, const QString& label);
@@ -109,20 +110,31 @@ bool RowHighlighter::lex(ByteRange piece) {
   m_budget -= piece.size();
   Lexer lexer(m_snapshot.text(piece));
   while (const Token token = lexer.nextOrComment()) {
-    ByteRange range = m_snapshot.source().rangeOf(token.text);
+    const ByteRange range = m_snapshot.source().rangeOf(token.text);
     m_inComment = m_inComment || startsComment(token);
-    if (m_inComment) range.end = piece.end;
-    Style style = m_inComment ? Style::Comment : styleOf(token, m_language);
+    if (m_inComment) {
+      addWords({range.begin, piece.end});
+      break;
+    }
+    Style style = styleOf(token, m_language);
     if (m_language == Language::MachineIr && !m_spans.empty() && textOf(m_spans.back()) == "$")
       style = m_spans.back().style = Style::Value;
     m_spans.push_back({range, style, static_cast<std::uint8_t>(std::clamp(m_depth, 0, 255)), {}, range.size()});
     m_spans.back().isComma = token.text == ",";
-    if (m_inComment) break;
+
     if (token.kind == TokenKind::Open) ++m_depth;
     if (token.kind == TokenKind::Close && m_depth > 0) --m_depth;
   }
   if (!fits) addUnsplit({piece.end, m_row.end}, m_inComment ? Style::Comment : Style::Plain);
   return fits;
+}
+
+/// A span for each, so that lines break between them.
+void RowHighlighter::addWords(ByteRange comment) {
+  for (const llvm::StringRef word : llvm::split(m_snapshot.text(comment), ' '))
+    if (!word.empty())
+      m_spans.push_back(
+          {m_snapshot.source().rangeOf(word), Style::Comment, 0, {}, static_cast<std::uint32_t>(word.size())});
 }
 
 void RowHighlighter::addUnsplit(ByteRange range, Style style) {
@@ -202,7 +214,7 @@ void RowHighlighter::markType(std::size_t open) {
   if (!m_abridgement.types) return;
 
   constexpr std::uint32_t longestShape = 32;
-  constexpr std::uint32_t longestRest = 8;
+  constexpr std::uint32_t longestRest = 14;
   const std::uint32_t end = m_spans[last].source.begin;
   if (m_spans[comma].source.begin - m_spans[open].source.end > longestShape && open + 1 < last)
     merge(open + 1, last - 1, Style::Folded, "…");

@@ -172,7 +172,10 @@ void Painting::paintBackground(const Band& band, const Cell& cell, const ColumnG
 }
 
 void Painting::paintGutter(const Band& band, const Cell& cell, const ColumnGeometry& column) {
-  if (cell.blame) paintBlame(band, *cell.blame, column);
+  if (cell.blame)
+    paintBlame(band, *cell.blame, column);
+  else
+    m_blameAbove.reset();
   if (band.firstLine > 0) return;
   const QString number = QString::number(cell.fileLine);
   const double numberLeft = column.sign - ((static_cast<double>(number.size()) + 0.5) * m_character);

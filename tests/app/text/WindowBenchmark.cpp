@@ -49,12 +49,13 @@ public:
   static void until(const std::function<bool()>& condition) {
     while (!condition()) QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
   }
-  /// Until the background work has been over for a moment.
+  /// Until the background work has been over for a moment, or for as long as a user might look at a step.
   static void settle() {
-    double busyAt = now();
+    const double start = now();
+    double busyAt = start;
     until([&] {
       if (QThreadPool::globalInstance()->activeThreadCount() > 0) busyAt = now();
-      return now() - busyAt > 150;
+      return now() - busyAt > 150 || now() - start > 1500;
     });
   }
 

@@ -40,11 +40,11 @@ std::string drawn(const TextLayout& layout, std::uint32_t index = 0, bool styles
 
 TEST_CASE("Each language is highlighted", "[text]") {
   CHECK(drawn(layoutOf(R"(%0 = a.b @f {k = 1, s = "x"} : tensor<4xf32, #e> loc(#l) // c)"), 0, true) ==
-        /*             */ "vv . OOO ss .p . n. p . qqq. . tttttttttttt. aat ccccccc cccc");
+        /*             */ "vv . OOO ss .p . n. p . qqq. . tttttttttttt. aat ccccccc cc c");
   const TextLayout llvmIr = layoutOf("define void @f() {\nbb:\n  %x = add i32 1, 2 ; c\n}", {}, Language::LlvmIr);
   CHECK(drawn(llvmIr, 1, true) == "bb.");
-  CHECK(drawn(llvmIr, 2, true) == "  vv . OOO ttt n. n ccc");
-  CHECK(drawn(layoutOf("$eax = MOV32ri 1 ; c", {}, Language::MachineIr), 0, true) == "vvvv . OOOOOOO n ccc");
+  CHECK(drawn(llvmIr, 2, true) == "  vv . OOO ttt n. n c c");
+  CHECK(drawn(layoutOf("$eax = MOV32ri 1 ; c", {}, Language::MachineIr), 0, true) == "vvvv . OOOOOOO n c c");
 }
 
 TEST_CASE("Locations, types and constants are abridged", "[text]") {
