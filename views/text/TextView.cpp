@@ -21,6 +21,14 @@ std::uint32_t contentStart(const SourceText& source, ByteRange row) {
   return row.begin + (indent == std::string_view::npos ? 0 : indent);
 }
 
+/// The row at which reading starts: the top, unless the first op is behind a long list of aliases.
+std::uint32_t firstRowToRead(const Snapshot& snapshot) {
+  constexpr std::size_t fewAliases = 6;
+  if (snapshot.ops().empty() || snapshot.aliases().size() <= fewAliases) return 0;
+  const std::uint32_t firstOp = snapshot.op(OpId{0}).text.begin;
+  return snapshot.aliases()[fewAliases].name.begin < firstOp ? snapshot.source().rowAt(firstOp) : 0;
+}
+
 } // namespace
 
 TextView::TextView(QWidget* parent) : TextViewport(parent) {
@@ -50,6 +58,7 @@ void TextView::setDocument(TextDocumentPtr next) {
 
   const Side main = document().mainSide();
   const SourceText& source = document().source(main);
+  if (topRow == 0 && !isSameText) topRow = firstRowToRead(*document().snapshot(main));
   TextPlace start{main, source.row(std::min(topRow, source.rowCount() - 1)).begin};
   LinePosition position = textLayout()->positionOf(start);
   if (!isSameText && !document().changes().empty()) {

@@ -1,4 +1,5 @@
 #include "tests/app/text/TextDriver.h"
+#include "tests/support/Programs.h"
 #include "views/inspector/Inspector.h"
 #include "views/outline/OutlineView.h"
 
@@ -233,6 +234,52 @@ TEST_CASE("The diff is exported with its note", "[text]") {
   const std::string svg = readFile(path);
   for (const char* text : {">t.fresh<", "why &lt;this&gt;?", "194 unchanged lines"})
     CHECK(svg.find(text) != std::string::npos);
+}
+
+TEST_CASE("A text opens at its first op, past a long list of aliases", "[text]") {
+  std::string aliases;
+  for (int index = 0; index < 100; ++index) aliases += llvm::formatv("#loc{0} = loc(unknown)\n", index);
+  TextDriver user;
+  user.openText(aliases + "module {\n" + filler("a", 100) + "}\n");
+  CHECK(user.view.top().index == 100);
+}
+
+TEST_CASE("The pictures of a tiling step and a bufferization step", "[.][tour]") {
+  for (const auto& [pipeline, picture] :
+       {std::pair("tile", "tiling-step"), std::pair("bufferize", "bufferization-step")}) {
+    TextDriver user;
+    const auto input = user.folder.write("dense.mlir", R"(
+      func.func @dense(%x: tensor<512x1024xf32>, %w: tensor<1024x1024xf32>) -> tensor<512x1024xf32> {
+        %zero = arith.constant 0.0 : f32
+        %empty = tensor.empty() : tensor<512x1024xf32>
+        %init = linalg.fill ins(%zero : f32) outs(%empty : tensor<512x1024xf32>) -> tensor<512x1024xf32>
+        %y = linalg.matmul ins(%x, %w : tensor<512x1024xf32>, tensor<1024x1024xf32>)
+                           outs(%init : tensor<512x1024xf32>) -> tensor<512x1024xf32>
+        return %y : tensor<512x1024xf32>
+      })");
+    const auto run = user.folder.path() / "run.irscope";
+    REQUIRE(runIrscope({"run", input, "--pipeline", pipeline, "--save", run}).status == 0);
+    user.open(run);
+    std::uint32_t step = 1;
+    while (step < user.session().trace()->stepCount() &&
+           !user.session().trace()->step(idAt<StepId>(step)).argument.ends_with(pipeline))
+      ++step;
+    user.goToStep(step);
+    REQUIRE(!user.layout().document().changes().empty());
+
+    TextPane pane;
+    pane.resize(1280, 640);
+    pane.setContent(user.pane.content());
+    pane.show();
+    waitUntil([&] { return pane.isCurrent(); });
+    QCoreApplication::processEvents();
+    const TextLayout& layout = *pane.view().textLayout();
+    const int lines = layout.distance({}, layout.advance({}, 100), 100).value_or(0) + 1;
+    pane.resize(1280, pane.view().y() + static_cast<int>(lines * layout.lineHeight()) + 4);
+    pane.view().clearFocus();
+    if (const QString folder = qEnvironmentVariable("IRSCOPE_SCREENSHOTS"); !folder.isEmpty())
+      CHECK(pane.grab().save(folder + '/' + picture + ".png"));
+  }
 }
 
 TEST_CASE("Zooming keeps the top row", "[text]") {
