@@ -55,7 +55,7 @@ TEST_CASE("A report leaves out weights and folders, and its reproducer runs", "[
     CHECK(!contains(text, "1.2345"));
   }
   const ProgramResult replay = runIrscopeOpt({"--run-reproducer"}, reproducer);
-  CHECK(replay.err == "");
+  CHECK(replay.err.empty());
   CHECK(contains(replay.out, "dense_resource<elided_1>"));
 
   const std::string whole = attachment(reportOn(log, {"--keep-weights", "--keep-paths"}), "reproducer.mlir");

@@ -63,7 +63,7 @@ TEST_CASE("The text, the outline and the inspector share the selection", "[text]
   user.press(Qt::Key_Up);
   CHECK(user.selectedName() == "arith.mulf");
   user.press(Qt::Key_Escape);
-  CHECK(user.selectedName() == "");
+  CHECK(user.selectedName().empty());
 }
 
 TEST_CASE("Keys lead to definitions, uses and lines, and back", "[text]") {

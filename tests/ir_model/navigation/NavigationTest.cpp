@@ -78,7 +78,7 @@ TEST_CASE("Searches are plain or regular, and mind case only for a capital", "[n
   CHECK(matches("a.b aXb A.B", {"A.B"}) == "A.B");
   CHECK(matches("a.b aXb A.B", {"a\\Sb", true}) == "a.b|aXb|A.B");
   CHECK(matches("xa\nab\na", {"^a.*", true}) == "ab|a");
-  CHECK(matches("a\nb", {"a\\s*b", true}) == "");
+  CHECK(matches("a\nb", {"a\\s*b", true}).empty());
   CHECK(matches("baab", {"a*", true}) == "aa");
   CHECK(matches("a", {"(a", true}) == "missing ): (a");
 }

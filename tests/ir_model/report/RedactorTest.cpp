@@ -67,7 +67,7 @@ TEST_CASE("Redacted IR keeps its lines, and MLIR still reads it", "[report]") {
   for (const char* secret : {"1.5", "CDCC", "Ann", "ann", "net/"}) CHECK(result.find(secret) == std::string::npos);
   CHECK(redacted->locationText(OpId{1}) == "loc(\"model.py\":3:4)");
   CHECK(redacted->line(OpId{3}) == 5);
-  CHECK(test::runProgram(test::llvmTool("mlir-opt"), {}, result).err == "");
+  CHECK(test::runProgram(test::llvmTool("mlir-opt"), {}, result).err.empty());
 }
 
 TEST_CASE("A changed constant still differs after redaction", "[report]") {
