@@ -100,7 +100,7 @@ bool isTensorCode(mlir::Operation* op) {
 
 } // namespace
 
-llvm::Error lowerForExecution(mlir::ModuleOp module) {
+llvm::Error lowerForExecution(mlir::ModuleOp module, BoundsChecks checks) {
   // Nothing in these is executed: declarations of the target, and scripts of the transform dialect.
   for (mlir::Operation& op : llvm::make_early_inc_range(module.getOps()))
     if ((isForeign(&op) || llvm::isa<mlir::ModuleOp>(op)) && op.use_empty()) op.erase();
@@ -112,6 +112,8 @@ llvm::Error lowerForExecution(mlir::ModuleOp module) {
   decompose(module);
   if (findOp(module, isTensorCode))
     if (llvm::Error error = runPasses(module, fromTensors)) return error;
+  if (checks == BoundsChecks::On)
+    if (llvm::Error error = runPasses(module, "generate-runtime-verification{verbose-level=0}")) return error;
   if (llvm::Error error = runPasses(module, fromBuffers)) return error;
 
   const auto remains = [](mlir::Operation* op) {

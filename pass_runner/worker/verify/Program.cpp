@@ -1,8 +1,8 @@
 #include "pass_runner/worker/verify/Program.h"
 
 #include "ir_model/support/Failure.h"
-#include "pass_runner/worker/verify/Lowering.h"
 
+#include <llvm/Support/Endian.h>
 #include <llvm/Support/TargetSelect.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/ExecutionEngine/ExecutionEngine.h>
@@ -35,6 +35,7 @@ namespace runtime {
 
 std::size_t bytesHeld = 0;
 void (*onExhaustion)() = nullptr;
+Bytes printed; ///< The numbers printed so far, as doubles.
 
 void* allocateAligned(std::size_t alignment, std::size_t size) {
   if (size > memoryLimit - bytesHeld) onExhaustion();
@@ -63,19 +64,49 @@ void copyMemRef(std::int64_t elementBytes, const UnrankedMemRef* from, const Unr
   target.write(source.read());
 }
 
+template <typename Number>
+void print(Number number) {
+  if (printed.size() > memoryLimit / 64) onExhaustion();
+  const auto bytes = std::bit_cast<std::array<char, sizeof(double)>>(static_cast<double>(number));
+  printed.append(bytes.begin(), bytes.end());
+}
+
+template <typename Number>
+void printBuffer(std::int64_t rank, const void* descriptor) {
+  const Bytes bytes = viewOfDescriptor(descriptor, rank, sizeof(Number)).read();
+  for (std::size_t offset = 0; offset < bytes.size(); offset += sizeof(Number))
+    print(llvm::support::endian::read<Number>(bytes.data() + offset, llvm::endianness::native));
+}
+
+template <typename Number>
+void printWrappedBuffer(const UnrankedMemRef* buffer) {
+  printBuffer<Number>(buffer->rank, buffer->descriptor);
+}
+
+template <typename Number>
+void addPrinters(llvm::StringMap<void*>& named, const std::string& suffix) {
+  named["print" + suffix] = reinterpret_cast<void*>(print<Number>);
+  named["printMemref" + suffix] = reinterpret_cast<void*>(printBuffer<Number>);
+  named["_mlir_ciface_printMemref" + suffix] = reinterpret_cast<void*>(printWrappedBuffer<Number>);
+}
+
+double stoppedClock() { return 0; }
+
 void ignore() {}
 
 const llvm::StringMap<void*>& functions() {
   static const llvm::StringMap<void*> table = [] {
-    llvm::StringMap<void*> named{{"malloc", reinterpret_cast<void*>(allocate)},
-                                 {"aligned_alloc", reinterpret_cast<void*>(allocateAligned)},
-                                 {"free", reinterpret_cast<void*>(release)},
-                                 {"memrefCopy", reinterpret_cast<void*>(copyMemRef)},
-                                 {"abort", reinterpret_cast<void*>(std::abort)}};
-    for (const char* printer : {"puts", "printF16", "printBF16", "printF32", "printF64", "printI64", "printU64",
-                                "printString", "printOpen", "printClose", "printComma", "printNewline",
-                                "printMemrefF32", "printMemrefF64", "printMemrefI32", "printMemrefI64"})
+    llvm::StringMap<void*> named{
+        {"malloc", reinterpret_cast<void*>(allocate)},      {"aligned_alloc", reinterpret_cast<void*>(allocateAligned)},
+        {"free", reinterpret_cast<void*>(release)},         {"memrefCopy", reinterpret_cast<void*>(copyMemRef)},
+        {"rtclock", reinterpret_cast<void*>(stoppedClock)}, {"abort", reinterpret_cast<void*>(std::abort)}};
+    for (const char* printer : {"puts", "printString", "printOpen", "printClose", "printComma", "printNewline"})
       named[printer] = reinterpret_cast<void*>(ignore);
+    addPrinters<float>(named, "F32");
+    addPrinters<double>(named, "F64");
+    addPrinters<std::int32_t>(named, "I32");
+    addPrinters<std::int64_t>(named, "I64");
+    addPrinters<std::uint64_t>(named, "U64");
     return named;
   }();
   return table;
@@ -174,8 +205,8 @@ Program::Program(mlir::ModuleOp module, std::unique_ptr<mlir::ExecutionEngine> e
 Program::Program(Program&&) noexcept = default;
 Program::~Program() = default;
 
-llvm::Expected<Program> Program::compile(mlir::ModuleOp module, void (*onExhaustion)()) {
-  if (llvm::Error error = lowerForExecution(module)) return error;
+llvm::Expected<Program> Program::compile(mlir::ModuleOp module, BoundsChecks checks, void (*onExhaustion)()) {
+  if (llvm::Error error = lowerForExecution(module, checks)) return error;
   if (llvm::Error error = checkExternalCalls(module)) return error;
   mlir::registerBuiltinDialectTranslation(*module.getContext());
   mlir::registerLLVMDialectTranslation(*module.getContext());
@@ -260,6 +291,7 @@ llvm::Expected<std::vector<Bytes>> Program::call(const Signature& signature, std
                          : Bytes(value, result.element.bytes());
   }
   for (const unsigned input : signature.writableInputs) outputs.push_back(std::move(inputs[input]));
+  outputs.push_back(std::exchange(runtime::printed, {}));
   return outputs;
 }
 

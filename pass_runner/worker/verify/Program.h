@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pass_runner/worker/verify/Lowering.h"
 #include "pass_runner/worker/verify/Values.h"
 
 #include <llvm/Support/Error.h>
@@ -25,7 +26,7 @@ class Program {
 public:
   /// Lowers the module in place; it must outlive the program. Foreign ops outside functions are dropped.
   /// `onExhaustion` must not return; it is called when the running code exceeds the memory limit.
-  static llvm::Expected<Program> compile(mlir::ModuleOp module, void (*onExhaustion)());
+  static llvm::Expected<Program> compile(mlir::ModuleOp module, BoundsChecks checks, void (*onExhaustion)());
   Program(Program&&) noexcept;
   ~Program();
 

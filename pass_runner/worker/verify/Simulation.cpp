@@ -213,6 +213,7 @@ llvm::Expected<std::vector<Bytes>> Simulation::run(const Program& kernels, const
     outputs.push_back(std::move(memories[{"NetworkOutput", number}]));
   for (const unsigned number : signature.writableInputs)
     outputs.push_back(std::move(memories[{"NetworkInput", number}]));
+  outputs.emplace_back(); // It prints nothing.
   return outputs;
 }
 

@@ -148,8 +148,22 @@ std::optional<Signature> Signature::of(llvm::StringRef name, mlir::FunctionType 
     if (!value) return std::nullopt;
     signature.results.push_back(*value);
   }
-  if (signature.results.empty() && signature.writableInputs.empty()) return std::nullopt;
+  if (!signature.inputs.empty() && signature.results.empty() && signature.writableInputs.empty()) return std::nullopt;
   return signature;
+}
+
+ElementType Signature::elementOfOutput(std::size_t number) const {
+  if (number < results.size()) return results[number].element;
+  number -= results.size();
+  return number < writableInputs.size() ? inputs[writableInputs[number]].element
+                                        : ElementType{&llvm::APFloat::IEEEdouble(), 64};
+}
+
+std::string Signature::nameOfOutput(std::size_t number) const {
+  if (number < results.size()) return llvm::formatv("result {0} of @{1}", number, name);
+  number -= results.size();
+  if (number < writableInputs.size()) return llvm::formatv("argument {0} of @{1}", writableInputs[number], name);
+  return llvm::formatv("what @{0} prints", name);
 }
 
 std::vector<Bytes> seededInputs(const Signature& signature, Signs signs) {
@@ -174,7 +188,7 @@ double shareNotFinite(const Signature& signature, llvm::ArrayRef<Bytes> outputs)
   double all = 0;
   double notFinite = 0;
   for (const auto [number, bytes] : llvm::enumerate(outputs)) {
-    const ElementType element = signature.output(number).element;
+    const ElementType element = signature.elementOfOutput(number);
     for (const std::size_t index : llvm::seq(bytes.size() / element.bytes())) {
       all += 1;
       notFinite += !std::isfinite(numberAt(bytes, element, index));
@@ -197,13 +211,10 @@ Comparison compare(const Signature& signature, llvm::ArrayRef<Bytes> expected, l
   Comparison whole;
   for (const std::size_t number : llvm::seq(expected.size())) {
     const Comparison part =
-        compareOutput(signature.output(number).element, expected[number], actual[number], tolerance);
+        compareOutput(signature.elementOfOutput(number), expected[number], actual[number], tolerance);
     whole.largestError = std::max(whole.largestError, part.largestError);
     if (part.difference.empty()) continue;
-    const bool isResult = number < signature.results.size();
-    whole.difference = llvm::formatv("{0} {1} of @{2} {3}", isResult ? "result" : "argument",
-                                     isResult ? number : signature.writableInputs[number - signature.results.size()],
-                                     signature.name, part.difference);
+    whole.difference = signature.nameOfOutput(number) + " " + part.difference;
     break;
   }
   return whole;

@@ -39,13 +39,14 @@ struct Signature {
   std::string name;
   std::vector<ValueType> inputs;
   std::vector<ValueType> results;
-  std::vector<unsigned> writableInputs; ///< The memrefs, whose final contents count as further outputs.
+  std::vector<unsigned> writableInputs; ///< The memrefs.
 
-  /// Nothing if a type cannot be executed, or the function has no output.
+  /// Nothing if a type cannot be executed, or the function takes inputs only to give nothing.
   static std::optional<Signature> of(llvm::StringRef name, mlir::FunctionType type);
-  const ValueType& output(std::size_t number) const {
-    return number < results.size() ? results[number] : inputs[writableInputs[number - results.size()]];
-  }
+
+  // The outputs are the results, the writable inputs, and last the numbers that the function prints.
+  ElementType elementOfOutput(std::size_t number) const;
+  std::string nameOfOutput(std::size_t number) const;
 };
 
 /// Which inputs may be negative. A variance must not be, yet without negative numbers a ReLU does nothing.

@@ -29,7 +29,7 @@ struct Behaviour {
 
 struct Reference {
   std::vector<Behaviour> functions;
-  std::size_t functionsLeftOut = 0;
+  std::string caveats; ///< What agreeing with it does not show; each starts with "; ".
   double tolerance = 0;
   double cpuSeconds = 0;
 
@@ -68,9 +68,27 @@ Reference planReference(mlir::ModuleOp module) {
     if (std::optional<Signature> signature = Signature::of(function.getName(), function.getFunctionType()))
       reference.functions.push_back({std::move(*signature)});
     else
-      ++reference.functionsLeftOut;
+      reference.caveats += llvm::formatv("; @{0} could not be called", function.getName());
   }
   return reference;
+}
+
+/// Drops the functions that turned out to give nothing, and notes outputs that can hide a fault.
+void assessOutputs(Reference& reference) {
+  const auto givesNothing = [](const Behaviour& function) {
+    return std::ranges::all_of(function.outputs, std::ranges::empty);
+  };
+  const auto isZero = [](const Bytes& bytes) { return bytes.find_first_not_of('\0') == Bytes::npos; };
+  for (const Behaviour& function : reference.functions) {
+    const std::string name = "; @" + function.signature.name;
+    if (givesNothing(function))
+      reference.caveats += name + " gives nothing to compare";
+    else if (llvm::all_of(function.outputs, isZero))
+      reference.caveats += name + " gives only zeros, which proves little";
+    else if (const double share = shareNotFinite(function.signature, function.outputs); share > 0)
+      reference.caveats += name + llvm::formatv(" gives {0:P0} NaN or infinity", share).str();
+  }
+  std::erase_if(reference.functions, givesNothing);
 }
 
 // What follows runs in the child. It reports "running" before it calls compiled code, so that the parent can tell a
@@ -88,8 +106,8 @@ Value orGiveUp(llvm::Expected<Value> value) {
   return std::move(*value);
 }
 
-Program compile(mlir::ModuleOp module) {
-  return orGiveUp(Program::compile(module, [] {
+Program compile(mlir::ModuleOp module, BoundsChecks checks) {
+  return orGiveUp(Program::compile(module, checks, [] {
     conclude(Kind::Unverified, llvm::formatv("it needs more than {0} GB of memory", memoryLimit >> 30));
   }));
 }
@@ -135,14 +153,15 @@ void recordReference(mlir::ModuleOp module, const Reference& reference) {
       conclude(Kind::Unverified, "a schedule can only be compared with the network that it came from");
     requireCallable(module, function.signature);
   }
-  const Program program = compile(module);
+  // What the reference reads out of bounds would differ from run to run, and a pass would get the blame.
+  const Program program = compile(module, BoundsChecks::On);
   for (const Behaviour& function : reference.functions) {
     const Signature& signature = function.signature;
     Behaviour best;
     double leastNotFinite = 1;
     for (const Signs signs : {Signs::Mixed, Signs::PositiveVectors, Signs::Positive}) {
       std::vector<Bytes> inputs = inputsFor(signature, signs);
-      announce("@" + signature.name);
+      announce("on the seeded inputs, @" + signature.name);
       std::vector<Bytes> outputs = orGiveUp(program.call(signature, std::move(inputs)));
       if (const double share = shareNotFinite(signature, outputs); share < leastNotFinite) {
         leastNotFinite = share;
@@ -168,7 +187,7 @@ void compareWithReference(mlir::ModuleOp module, const Reference& reference) {
       requireCallable(module, function.signature);
   }
 
-  const Program program = compile(module);
+  const Program program = compile(module, BoundsChecks::Off);
   double largestError = 0;
   std::size_t orders = 0;
   for (const auto& [signature, signs, expected] : reference.functions) {
@@ -198,9 +217,7 @@ void compareWithReference(mlir::ModuleOp module, const Reference& reference) {
   llvm::raw_string_ostream out(message);
   if (orders > 1) out << " in " << orders << " orders of the tasks";
   if (largestError > 0) out << llvm::format(" (error %.1e, tolerance %.0e)", largestError, reference.tolerance);
-  if (reference.functionsLeftOut > 0)
-    out << "; public functions that cannot be called or give nothing: " << reference.functionsLeftOut;
-  conclude(Kind::Same, message);
+  conclude(Kind::Same, message + reference.caveats);
 }
 
 /// The child loads the text into a context of its own, since the threads of its parent's context are not copied.
@@ -258,6 +275,8 @@ struct Verifier::State {
         ++function;
       }
     if (function != planned.functions.end()) return {Kind::Unverified, "it could not be compiled for execution"};
+    assessOutputs(planned);
+    if (planned.functions.empty()) return {Kind::Unverified, "no function returns, writes or prints any number"};
     planned.cpuSeconds = outcome->cpuSeconds;
     reference = std::move(planned);
     return {Kind::Unverified, "this is the first IR that can be executed, so later steps are compared with it"};

@@ -2,6 +2,7 @@
 
 #include "tests/pass_runner/worker/Modules.h"
 #include "tests/support/Catch.h"
+#include "tests/support/Files.h"
 
 namespace irscope::test {
 namespace {
@@ -133,6 +134,39 @@ TEST_CASE("What a function writes to its arguments is compared", "[verify]") {
   expect(verifier, LoadedModule(replaced(text, "1000", "1001")), Kind::Failed, "argument 0 of @f");
 }
 
+TEST_CASE("What a function prints is compared", "[verify]") {
+  const std::string text = R"(
+    func.func private @printMemrefF32(tensor<*xf32>)
+    func.func @main() {
+      %vector = arith.constant dense<[1, 2]> : vector<2xi32>
+      vector.print %vector : vector<2xi32>
+      %tensor = arith.constant dense<[3.0, 4.0]> : tensor<2xf32>
+      %unranked = tensor.cast %tensor : tensor<2xf32> to tensor<*xf32>
+      call @printMemrefF32(%unranked) : (tensor<*xf32>) -> ()
+      return
+    })";
+  Verifier verifier(*LoadedModule(text));
+  expect(verifier, LoadedModule(replaced(text, "4.0", "5.0")), Kind::Failed, "element 3 is 5 instead of 4");
+}
+
+TEST_CASE("A reference that reads out of bounds blames no pass", "[verify]") {
+  const std::string text = R"(
+    func.func @main(%data: tensor<2xf32>, %at: index) -> f32 {
+      %far = arith.addi %at, %at : index
+      %value = tensor.extract %data[%far] : tensor<2xf32>
+      return %value : f32
+    })";
+  Verifier verifier(*LoadedModule(text));
+  expect(verifier, LoadedModule(text), Kind::Unverified, "on the seeded inputs, @main trapped");
+}
+
+TEST_CASE("A verdict says when the outputs prove little", "[verify]") {
+  const std::string zeros = replaced(network, "mulf", "subf");
+  Verifier verifier(*LoadedModule(zeros));
+  expect(verifier, LoadedModule(replaced(zeros, "arith.subf %x, %x", "arith.constant dense<0.0>")), Kind::Same,
+         "only zeros");
+}
+
 TEST_CASE("Inputs are chosen so that the results are numbers", "[verify]") {
   const std::string root = replaced(network, "arith.mulf %x, %x", "math.sqrt %x");
   Verifier verifier(*LoadedModule(root));
@@ -152,6 +186,17 @@ TEST_CASE("A schedule is simulated at its addresses, in the orders that it allow
   expect(verifier, LoadedModule(replaced(schedule, "[0] <64>", "[0] <16>")), Kind::Failed, "differs");
   expect(verifier, LoadedModule(replaced(schedule, "Task {", "Task waits(%done : !VPURT.Barrier) {")), Kind::Failed,
          "deadlocks");
+}
+
+TEST_CASE("A compiled schedule fails without its first wait", "[verify]") {
+  LoadedModule module(readFile(projectFile("resources/samples/conv-block.mlir")));
+  Verifier verifier(*module);
+  REQUIRE(module.run("npu-prepare,npu-fuse,npu-declare-target,npu-tile,npu-outline-kernels,npu-vectorize,npu-bufferize,"
+                     "npu-form-tasks,npu-allocate,npu-insert-barriers,npu-assign-barriers"));
+  expect(verifier, module, Kind::Same);
+  std::string text = module.text();
+  const std::size_t wait = text.find(" waits(");
+  expect(verifier, LoadedModule(text.erase(wait, text.find(')', wait) + 1 - wait)), Kind::Failed);
 }
 
 } // namespace irscope::test
