@@ -202,7 +202,7 @@ std::optional<Viewport> Canvas::minimap() const {
     const double mapWidth = std::round(width() * 0.26);
     return Viewport{whole, {width() - mapWidth - 6, height() - footerHeight + 3, mapWidth, footerHeight - 5}};
   }
-  const QSizeF room(std::min(180, width() / 5), std::min(130, height() / 4));
+  const QSizeF room(std::min(180.0, view.pixels.width() / 5), std::min(130, height() / 4));
   const QSizeF size =
       m_picture->zoom() == Zoom::Free ? room : whole.size().scaled(room, Qt::KeepAspectRatio).expandedTo({16, 16});
   const QPointF corner = view.pixels.bottomRight() - QPointF(size.width() + 6, size.height() + 6);
@@ -247,13 +247,14 @@ void Canvas::paintEvent(QPaintEvent*) {
   std::vector<NoteBox> notes = noteBoxes(*m_picture, view, m_marks.notes, 280, 5);
 
   placeBesideTargets(notes, view.pixels.adjusted(3, 3, -3, -3));
+  paintLeaders(surface, theme, notes);
+  // Remarks make do with their numbers: their leaders would cross the whole picture.
   QPointF corner(width() - remarksWidth() + 8, 8);
   for (NoteBox& remark : noteBoxes(*m_picture, view, m_remarks, remarksWidth() - 16, std::max(1, height() / 16 - 3))) {
     remark.box.moveTopLeft(corner);
     corner.ry() = remark.box.bottom() + 8;
     notes.push_back(std::move(remark));
   }
-  paintLeaders(surface, theme, notes);
   paintNoteBoxes(surface, theme, notes);
   if (const double rows = m_picture->bounds().height();
       m_picture->zoom() == Zoom::Horizontal && view.scene.height() < rows - 1) {
