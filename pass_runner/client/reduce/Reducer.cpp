@@ -25,10 +25,7 @@ std::vector<OpId> removableAt(const Snapshot& snapshot, std::uint32_t depth) {
   for (const OpId id : snapshot.ops()) {
     const Op& op = snapshot.op(id);
     depths[indexOf(id)] = op.parent == OpId::None ? 0 : depths[indexOf(op.parent)] + 1;
-    const llvm::StringRef name = snapshot.name(id);
-    const bool terminates =
-        name.ends_with("return") || name.ends_with("yield") || name == "ret" || !snapshot.successors(id).empty();
-    if (depths[indexOf(id)] == depth && !terminates) ops.push_back(id);
+    if (depths[indexOf(id)] == depth && !isTerminator(snapshot, id)) ops.push_back(id);
   }
   return ops;
 }
@@ -161,6 +158,7 @@ private:
       removeOpsAt(depth);
       attemptSmaller(withoutUnusedDefinitions(*m_best.ir));
     }
+    unwrapRegions();
     return m_best.ir->ops().size() < opsBefore && !m_stop.stop_requested();
   }
 
@@ -175,6 +173,15 @@ private:
           ops = removableAt(*m_best.ir, depth);
         end = std::min(begin, ops.size());
       }
+    }
+  }
+
+  /// Tries each op's body without the op, innermost first. Functions stay: a case is easier to use with them.
+  void unwrapRegions() {
+    for (std::uint32_t index = m_best.ir->ops().size(); index-- > 0 && !m_stop.stop_requested();) {
+      const auto op = idAt<OpId>(index);
+      if (!m_best.ir->descendants(op).empty() && !m_best.ir->name(op).ends_with("func"))
+        attemptSmaller(withBodyInPlace(*m_best.ir, op));
     }
   }
 

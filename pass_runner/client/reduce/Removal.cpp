@@ -38,6 +38,11 @@ private:
   std::vector<std::pair<ByteRange, std::string>> m_edits;
 };
 
+/// Every MLIR program knows this op, whatever its dialects. In generic form, its types can be read back.
+std::string castFromNothing(const std::vector<std::string_view>& types) {
+  return R"("builtin.unrealized_conversion_cast"() : () -> ()" + llvm::join(types, ", ") + ")";
+}
+
 class Remover {
 public:
   explicit Remover(const Snapshot& snapshot) : m_snapshot(snapshot), m_edits(snapshot), m_gone(snapshot.ops().size()) {}
@@ -98,8 +103,7 @@ private:
     if (isMlir && exit == OpId::None && !needed.empty()) {
       std::vector<std::string_view> types;
       for (const ValueId value : op.results) types.push_back(typeOf(m_snapshot, value));
-      return m_edits.replace({op.nameText.begin, op.text.end},
-                             "builtin.unrealized_conversion_cast to " + llvm::join(types, ", "));
+      return m_edits.replace({op.nameText.begin, op.text.end}, castFromNothing(types));
     }
     m_edits.remove(op.text);
     if (exit != OpId::None) m_newArguments[op.parent];
@@ -153,6 +157,41 @@ private:
 } // namespace
 
 std::string withoutOps(const Snapshot& snapshot, std::span<const OpId> ops) { return Remover(snapshot).without(ops); }
+
+std::string withBodyInPlace(const Snapshot& snapshot, OpId id) {
+  Edits edits(snapshot);
+  const Op& op = snapshot.op(id);
+  if (snapshot.descendants(id).empty() || snapshot.source().language() != Language::Mlir) return edits.apply();
+  const Block& body = snapshot.block(snapshot.op(snapshot.descendants(id)[0]).block);
+  if (body.ops.last != op.subtreeEnd) return edits.apply();
+
+  std::vector<std::string_view> names, types;
+  if (!op.results.empty())
+    names.push_back(llvm::StringRef(snapshot.text({op.text.begin, op.nameText.begin})).rtrim(" ="));
+  for (const ValueId value : op.results) types.push_back(typeOf(snapshot, value));
+  for (const ValueId value : body.arguments) {
+    if (snapshot.usesOf(value).empty()) continue;
+    names.push_back(snapshot.text(snapshot.value(value).name));
+    types.push_back(typeOf(snapshot, value));
+  }
+  std::vector<std::string> rows;
+  if (!names.empty()) rows.push_back(llvm::join(names, ", ") + " = " + castFromNothing(types));
+  for (const OpId inner : snapshot.children(id)) {
+    if (isTerminator(snapshot, inner)) continue;
+    std::vector<llvm::StringRef> lines;
+    for (llvm::StringRef line : llvm::split(snapshot.text(snapshot.op(inner).text), '\n'))
+      lines.push_back(line.starts_with("  ") ? line.drop_front(2) : line);
+    rows.push_back(llvm::join(lines, "\n"));
+  }
+  const std::uint32_t indent = snapshot.source().positionAt(op.text.begin).column - 1;
+  edits.replace(op.text, llvm::join(rows, "\n" + std::string(indent, ' ')));
+  return edits.apply();
+}
+
+bool isTerminator(const Snapshot& snapshot, OpId op) {
+  const llvm::StringRef name = snapshot.name(op);
+  return name.ends_with("return") || name.ends_with("yield") || name == "ret" || !snapshot.successors(op).empty();
+}
 
 std::string withoutLocations(const Snapshot& snapshot) {
   Edits edits(snapshot);

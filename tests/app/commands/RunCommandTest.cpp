@@ -40,7 +40,7 @@ TEST_CASE("run tells a failed pass from a job that cannot be done", "[run]") {
   CHECK(readFile(out) == "earlier");
 
   CHECK(runIrscope({"run", reproducer, "--plugin", faultyPasses()}).status == 1);
-  CHECK(has(runIrscope({"reduce", reproducer, "--plugin", faultyPasses(), "-o", out}).out, "became 4 ops and 1 pass"));
+  CHECK(has(runIrscope({"reduce", reproducer, "--plugin", faultyPasses(), "-o", out}).out, "became 3 ops and 1 pass"));
   CHECK(has(readFile(out), "arith.mulf"));
 }
 

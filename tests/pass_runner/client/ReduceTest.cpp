@@ -31,7 +31,7 @@ TEST_CASE("Removing an op keeps the IR valid", "[reduce]") {
   return %0, %2 : i32, i32
 })");
   CHECK(without("x.graph {\n  %0 = x.make : i32\n  x.use %0\n}", "x.make") ==
-        "x.graph {\n  %0 = builtin.unrealized_conversion_cast to i32\n  x.use %0\n}");
+        "x.graph {\n  %0 = \"builtin.unrealized_conversion_cast\"() : () -> (i32)\n  x.use %0\n}");
   const SnapshotPtr aliased = readMlir("#a = 1\n#b = [#a]\n#c = loc(unknown)\nx.op {k = #b} loc(#c)\n");
   CHECK(withoutUnusedDefinitions(*readMlir(withoutLocations(*aliased))) == "#a = 1\n#b = [#a]\nx.op {k = #b}\n");
 }
@@ -41,8 +41,16 @@ TEST_CASE("A crash is reduced to its op and its pass", "[reduce]") {
   const Reduction reduction =
       valueOf(reduce(caseOf(arithmetic, "cse,canonicalize,test-crash{fed-by=arith.subf},cse", compiler)));
   CHECK(reduction.symptom.description() == "test-crash crashes with signal 11 (Segmentation fault)");
-  CHECK(reduction.summary() == "16 ops and 4 passes became 5 ops and 1 pass");
+  CHECK(reduction.summary() == "16 ops and 4 passes became 4 ops and 1 pass");
   CHECK(runIrscopeOpt({"--load-pass-plugin=" + faultyPasses(), "--run-reproducer"}, reduction.fileText()).status < 0);
+}
+
+TEST_CASE("An op is taken out of the regions around it", "[reduce]") {
+  const Reduction reduction = valueOf(reduce(caseOf(readFile(projectFile("resources/samples/conv-block.mlir")),
+                                                    "canonicalize,linalg-generalize-named-ops,test-crash")));
+  INFO(reduction.fileText());
+  CHECK(reduction.ir->ops().size() == 3);
+  CHECK(reduction.ir->aliases().empty());
 }
 
 TEST_CASE("A wrong result is reduced to one rewrite", "[reduce]") {
@@ -57,7 +65,7 @@ TEST_CASE("A wrong result is reduced to one rewrite", "[reduce]") {
 TEST_CASE("The user's test reduces dialects that nobody links", "[reduce]") {
   ReduceRequest request = caseOf("x.top {\n  x.a\n  x.nest {\n    x.b\n    x.bad\n  }\n  x.c\n}\n", "");
   request.test = {"sh", "-c", "! grep -q x.bad \"$0\""};
-  CHECK(valueOf(reduce(request)).fileText() == "x.top {\n  x.nest {\n    x.bad\n  }\n}\n");
+  CHECK(valueOf(reduce(request)).fileText() == "x.bad\n");
 }
 
 TEST_CASE("An NPU finding is kept while the schedule shrinks", "[reduce][.][slow]") {

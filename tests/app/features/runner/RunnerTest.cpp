@@ -138,7 +138,7 @@ TEST_CASE("The window survives a crash, and saves a reproducer and a reduced cas
   ui.trigger("run.reproducer");
   ui.waitForMessage("--run-reproducer");
   ui.fill("run.reduce", [](QDialog&) {});
-  ui.waitForMessage("became 4 ops and 1 pass");
+  ui.waitForMessage("became 3 ops and 1 pass");
   CHECK(has(readFile(ui.folder.path() / "input.reduced.mlir"), "arith.mulf"));
 
   ui.trigger("run.skip");
