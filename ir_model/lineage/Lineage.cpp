@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::size_t linkBudget = std::size_t{256} << 20;
 constexpr std::size_t maxCachedSteps = 4096;
+constexpr std::size_t maxTrails = 32;
 constexpr std::size_t maxNamesListed = 3;
 
 using StepLinksPtr = std::shared_ptr<const StepLinks>;
@@ -150,6 +151,14 @@ public:
     std::vector<StepId> steps;
   };
 
+  /// Where some ops got to when they were last followed.
+  struct Trail {
+    std::uint32_t from = 0;
+    std::vector<OpId> start;
+    Station station;
+    std::vector<OpId> ops;
+  };
+
   explicit Cache(const Trace& trace) : m_trace(trace) {}
 
   /// Calls `visit(Hop)` from `from` towards `to` until it returns false. Leaves out steps that changed nothing, that
@@ -192,6 +201,32 @@ public:
     m_lastBlame = std::make_shared<const Blame>(std::move(blame));
   }
 
+  /// A trail of these ops that ends on the way to `to`. Stepping with a selection then costs one step, not all so far.
+  std::optional<Trail> takeTrail(std::span<const OpId> start, TracePosition from, TracePosition to) {
+    std::unique_lock lock(m_mutex);
+    const auto found = std::ranges::find_if(m_trails, [&](const Trail& trail) {
+      const std::uint32_t end = ordinalOf(trail.station.position);
+      const bool isOnTheWay = std::min(trail.from, ordinalOf(to)) <= end && end <= std::max(trail.from, ordinalOf(to));
+      return trail.from == ordinalOf(from) && isOnTheWay && std::ranges::equal(trail.start, start);
+    });
+    if (found == m_trails.end()) return std::nullopt;
+    Trail trail = std::move(*found);
+    m_trails.erase(found);
+    lock.unlock();
+    return isCurrent(trail.station) ? std::optional(std::move(trail)) : std::nullopt;
+  }
+  void addTrail(Trail trail) {
+    const std::scoped_lock lock(m_mutex);
+    m_trails.push_front(std::move(trail));
+    if (m_trails.size() > maxTrails) m_trails.pop_back();
+  }
+
+  /// Whether the trace still has the same text there.
+  bool isCurrent(const Station& station) const {
+    const std::optional<Station> now = stationAt(station.position);
+    return now && now->text == station.text;
+  }
+
 private:
   bool matters(StepId id, llvm::function_ref<bool(const Step&)> concerns) const {
     const Step step = m_trace.step(id);
@@ -230,6 +265,7 @@ private:
   std::list<std::pair<Hash, StepLinksPtr>> m_links; ///< The most recently used first.
   std::size_t m_bytes = 0;
   std::shared_ptr<const Blame> m_lastBlame;
+  std::list<Trail> m_trails; ///< The newest first.
 };
 
 Lineage::Lineage(TracePtr trace) : m_trace(std::move(trace)), m_cache(std::make_unique<Cache>(*m_trace)) {}
@@ -247,10 +283,12 @@ std::shared_ptr<const Lineage> Lineage::of(const TracePtr& trace) {
 
 std::vector<OpId> Lineage::follow(std::span<const OpId> start, TracePosition from, TracePosition to,
                                   const std::stop_token& stop) const {
-  std::vector<OpId> ops(start.begin(), start.end());
+  const std::optional<Cache::Trail> trail = m_cache->takeTrail(start, from, to);
+  const TracePosition resumed = trail ? trail->station.position : from;
+  std::vector<OpId> ops = trail ? trail->ops : std::vector(start.begin(), start.end());
   const Side side = ordinalOf(from) < ordinalOf(to) ? Side::Before : Side::After;
   Concerns concerns;
-  concerns.set(snapshotAt(*m_trace, from), ops);
+  concerns.set(snapshotAt(*m_trace, resumed), ops);
   const auto visit = [&](const Hop& hop) {
     bool anyLeft = false;
     bool anyReplaced = false;
@@ -263,7 +301,11 @@ std::vector<OpId> Lineage::follow(std::span<const OpId> start, TracePosition fro
     if (anyReplaced) concerns.set(snapshotAt(*m_trace, (side == Side::Before ? hop.later : hop.earlier).position), ops);
     return anyLeft;
   };
-  if (!isAt(m_cache->walk(from, to, concerns, visit, stop), to)) std::ranges::fill(ops, OpId::None);
+  if (!isAt(m_cache->walk(resumed, to, concerns, visit, stop), to)) {
+    std::ranges::fill(ops, OpId::None);
+  } else if (const std::optional<Station> end = m_cache->stationAt(to)) {
+    m_cache->addTrail({ordinalOf(from), {start.begin(), start.end()}, *end, ops});
+  }
   return stop.stop_requested() ? std::vector<OpId>() : ops;
 }
 
@@ -271,11 +313,8 @@ std::vector<StepId> Lineage::blame(TracePosition at, const std::stop_token& stop
   const SnapshotPtr snapshot = snapshotAt(*m_trace, at);
   if (!snapshot) return {};
   std::shared_ptr<const Cache::Blame> known = m_cache->lastBlame();
-  if (known) {
-    const std::optional<Station> station = m_cache->stationAt(known->station.position);
-    if (!station || station->text != known->station.text || ordinalOf(station->position) > ordinalOf(at))
-      known = nullptr;
-  }
+  if (known && (ordinalOf(known->station.position) > ordinalOf(at) || !m_cache->isCurrent(known->station)))
+    known = nullptr;
 
   struct Untouched {
     OpId op;   ///< At `at`.

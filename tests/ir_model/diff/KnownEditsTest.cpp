@@ -56,7 +56,7 @@ public:
   bool edit(EditKind kind) {
     for (int attempt = 0; attempt < 50; ++attempt) {
       const OpId op = m_ir.ops()[m_random() % m_ir.ops().size()];
-      if (isFree(op) && m_ir.op(op).regions.empty() && siblingsAfter(op).size() > 0 && tryEdit(kind, op)) {
+      if (isFree(op) && m_ir.op(op).regions.empty() && !siblingsAfter(op).empty() && tryEdit(kind, op)) {
         m_touched.insert(op);
         m_log += llvm::formatv("edit {0} at line {1}; ", indexOf(kind), m_ir.line(op));
         return true;

@@ -101,6 +101,13 @@ TEST_CASE("Ops are followed both ways", "[lineage]") {
   CHECK(lineage.follow(std::array{OpId{2}}, after(0), after(4)) == std::vector{OpId{3}});
 }
 
+TEST_CASE("Following step by step gives what one jump gives", "[lineage]") {
+  const Lineage stepped(sampleTrace());
+  const std::array ops{OpId{2}, OpId{3}, OpId{5}};
+  for (const std::uint32_t step : {1, 2, 3, 4, 5, 4, 0, 5})
+    CHECK(stepped.follow(ops, after(0), after(step)) == Lineage(sampleTrace()).follow(ops, after(0), after(step)));
+}
+
 TEST_CASE("Blame names the last step that touched each op, in whatever order it is asked for", "[lineage]") {
   const auto blame = [](const Lineage& lineage, std::uint32_t step) {
     std::string digits;

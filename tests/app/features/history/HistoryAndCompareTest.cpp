@@ -120,6 +120,8 @@ TEST_CASE("Time from asking for the next step of a 10,000-op module until it is 
   app.session().goTo(StepId{2});
   app.waitForStep(2);
   app.selectFirst("arith.addf");
+  // All background work is waited for below, and the text does not wait for a graph.
+  app.window.showPane("barriers");
 
   std::vector<double> times;
   for (std::uint32_t step = 3; step <= steps; ++step) {
