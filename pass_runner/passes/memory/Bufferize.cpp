@@ -67,6 +67,14 @@ private:
   DenseSet<Operation*> m_computed; ///< Calls whose results are tiles.
 };
 
+/// CSE merges empty tensors, and results that must be written in place cannot share one.
+void unshareEmptyTensors(func::FuncOp network) {
+  SmallVector<OpOperand*> uses;
+  network.walk([&](tensor::EmptyOp empty) { llvm::append_range(uses, llvm::make_pointer_range(empty->getUses())); });
+  for (OpOperand* use : uses) use->set(OpBuilder(use->getOwner()).clone(*use->get().getDefiningOp())->getResult(0));
+  eraseDeadOps(network);
+}
+
 void protectInputs(func::FuncOp function) {
   for (BlockArgument argument : function.getArguments())
     if (isa<TensorType>(argument.getType()) && !function.getArgAttr(argument.getArgNumber(), outputAttribute))
@@ -147,6 +155,7 @@ struct BufferizePass : LoweringPass<BufferizePass> {
     }
 
     for (func::FuncOp network : networks) {
+      unshareEmptyTensors(network);
       TileCopier copier;
       forEachTileOperand(network, symbols,
                          [&](OpOperand& operand, func::FuncOp kernel) { copier.giveOwnBuffer(operand, kernel); });

@@ -107,7 +107,7 @@ TEST_CASE("The schedules of random networks compute what the networks do", "[low
 }
 
 TEST_CASE("Cleaning up between the steps keeps the results", "[lowering]") {
-  compileRandomNetwork(GENERATE(range(10U, 13U)), Checking::Results, {{"between", "canonicalize,cse"}});
+  compileRandomNetwork(GENERATE(500U, 508U, 534U), Checking::Results, {{"between", "canonicalize,cse"}});
 }
 
 TEST_CASE("Cleaning up between the steps keeps the results of many more networks", "[lowering][.][slow]") {
