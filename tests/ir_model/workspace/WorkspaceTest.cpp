@@ -86,6 +86,23 @@ TEST_CASE("A saved trace gives back every text, in any order", "[workspace]") {
   }
 }
 
+TEST_CASE("Files of format 1 open whole", "[workspace]") {
+  const Workspace run = llvm::cantFail(loadWorkspace(projectFile("tests/ir_model/workspace/format-1-run.irscope")));
+  REQUIRE(run.trace->stepCount() == 2);
+  CHECK(run.trace->step(StepId{2}).argument == "npu-assign-barriers");
+  CHECK(mentions(textOrError(*run.trace, 2, Side::After), "VPURT.ConfigureBarrier<0>"));
+  CHECK(!run.trace->observedLinks(StepId{1}).empty());
+  CHECK(run.features.getObject("runner"));
+
+  const Workspace log = llvm::cantFail(loadWorkspace(projectFile("tests/ir_model/workspace/format-1-log.irscope")));
+  REQUIRE(log.trace->stepCount() == 2);
+  CHECK(log.target == "NPU40XX");
+  const std::vector<PlacedNote> notes = placeAnnotations(log.annotations, log.trace, StepId{2}, Side::After);
+  REQUIRE(notes.size() == 1);
+  CHECK(notes.front().text == "Why twice?");
+  CHECK(llvm::cantFail(log.trace->snapshot(StepId{2}, Side::After))->name(notes.front().op) == "x.kept");
+}
+
 TEST_CASE("A large log is referred to, found again when moved, and missed when changed", "[workspace]") {
   const TempFolder folder;
   const auto log = folder.write("logs/run.log", randomLog(1, 3) + std::string(maxEmbeddedLogSize, '\n'));
