@@ -34,8 +34,7 @@ irscope_test(worker_tests MAIN support/ConsoleMain.cpp FOLDERS pass_runner/worke
 irscope_test(app_tests MAIN support/WindowMain.cpp FOLDERS pass_runner/client views app
   LIBRARIES app Qt6::Test LLVMSupport HEADERS <QtWidgets> <QTest> <QSignalSpy> PROGRAMS irscope irscope-opt)
 
-foreach(folder benchmarks filecheck fuzz plugins)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(benchmarks)
+add_subdirectory(filecheck)
+add_subdirectory(fuzz)
+add_subdirectory(plugins)

@@ -15,8 +15,7 @@ QString titleOf(const Compared& what, bool withName) {
   QString name = toQString(what.trace->name());
   if (what.step == StepId::Input) return name;
   const Step step = what.trace->step(what.step);
-  const QString place = QString(what.side == Side::Before ? "Before %1" : "After %1")
-                            .arg(toQString(step.argument.empty() ? step.pass : step.argument));
+  const QString place = QString(what.side == Side::Before ? "Before %1" : "After %1").arg(toQString(step.shortName()));
   return withName ? QString("%1, step %2: %3").arg(name, QString::number(indexOf(what.step)), place) : place;
 }
 

@@ -36,7 +36,7 @@ struct Scopes {
       const Step step = trace.step(idAt<StepId>(index));
       // What a nested pass did shows in the pass around it, and logs differ in how much they can tell of it.
       if (step.depth > 0) continue;
-      const PassRun run{idAt<StepId>(index), hashOf(byArgument && !step.argument.empty() ? step.argument : step.pass),
+      const PassRun run{idAt<StepId>(index), hashOf(byArgument ? step.shortName() : step.pass),
                         step.changed != false || step.failed, step.failed};
       const bool isFragment = step.coverage == Coverage::Fragment;
       const std::string_view symbol = isFragment ? std::string_view() : scopeSymbolOf(step);
@@ -234,9 +234,8 @@ std::string describeExtraPass(const std::string& extra, const Trace& other, Step
 std::string nameOfStep(const Trace& trace, StepId id) {
   if (id == StepId::Input) return "the input of " + trace.name();
   const Step step = trace.step(id);
-  return llvm::formatv("step {0} of {1} ({2}{3}{4}{5})", indexOf(id), trace.name(),
-                       step.argument.empty() ? step.pass : step.argument, step.scope.empty() ? "" : " on ", step.scope,
-                       step.failed ? ", failed" : "");
+  return llvm::formatv("step {0} of {1} ({2}{3}{4}{5})", indexOf(id), trace.name(), step.shortName(),
+                       step.scope.empty() ? "" : " on ", step.scope, step.failed ? ", failed" : "");
 }
 
 std::string_view scopeSymbolOf(const Step& step) {

@@ -1,6 +1,7 @@
 #include "ir_model/graph/ControlFlow.h"
 
 #include "ir_model/snapshot/Symbols.h"
+#include "ir_model/support/Counted.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>

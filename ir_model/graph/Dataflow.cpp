@@ -3,6 +3,7 @@
 #include "ir_model/graph/GroupTree.h"
 #include "ir_model/snapshot/OpQueries.h"
 #include "ir_model/snapshot/Symbols.h"
+#include "ir_model/support/Counted.h"
 #include "ir_model/syntax/Lexer.h"
 
 #include <llvm/ADT/DenseMap.h>

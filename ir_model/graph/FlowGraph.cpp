@@ -19,8 +19,4 @@ std::string abridged(std::string_view text, std::size_t limit) {
   return line;
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return llvm::formatv("{0:N} {1}{2}", count, noun, count == 1 ? "" : "s");
-}
-
 } // namespace irscope

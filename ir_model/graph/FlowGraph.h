@@ -80,7 +80,4 @@ struct FlowGraph {
 /// The start of some IR text on one line, in at most `limit` bytes and an ellipsis.
 std::string abridged(std::string_view text, std::size_t limit);
 
-/// "1 op", "12 ops"
-std::string counted(std::size_t count, std::string_view noun);
-
 } // namespace irscope

@@ -31,6 +31,9 @@ struct Step {
   Coverage coverage = Coverage::Module;
   std::uint64_t line = 0;             ///< Of the step's header in the log; 0 if there is none.
   std::optional<std::string> options; ///< What the braces after the argument hold; empty when unknown.
+
+  /// What to call the pass where there is little room.
+  const std::string& shortName() const { return argument.empty() ? pass : argument; }
 };
 
 /// Something the user should know about a trace that belongs to none of its steps.

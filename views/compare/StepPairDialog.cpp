@@ -41,7 +41,7 @@ QSpinBox* StepPairDialog::addChooser(QFormLayout& form, const QString& label, co
   const auto showPass = [this, pass](int index) {
     if (index == 0) return pass->setText("the input");
     const Step chosen = m_trace->step(idAt<StepId>(index));
-    pass->setText(toQString(chosen.argument.empty() ? chosen.pass : chosen.argument) + "  " + toQString(chosen.scope));
+    pass->setText(toQString(chosen.shortName()) + "  " + toQString(chosen.scope));
   };
   connect(number, &QSpinBox::valueChanged, this, showPass);
   showPass(number->value());

@@ -160,10 +160,9 @@ void HistoryView::setHistory(const QString& heading, const Trace& trace, std::ve
     QString title = "Input";
     if (event.step != StepId::Input) {
       const Step step = trace.step(event.step);
-      title =
-          QString("%1%2  %3")
-              .arg(event.kind == Kind::Present && event.after.empty() ? "Before " : "",
-                   QString::number(indexOf(event.step)), toQString(step.argument.empty() ? step.pass : step.argument));
+      title = QString("%1%2  %3")
+                  .arg(event.kind == Kind::Present && event.after.empty() ? "Before " : "",
+                       QString::number(indexOf(event.step)), toQString(step.shortName()));
     }
     const bool hasLinks = !event.before.empty() && !event.after.empty();
     auto* item = new QListWidgetItem(title + ": " + storyOf(event), m_list);

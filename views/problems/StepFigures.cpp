@@ -84,7 +84,7 @@ void StepFigures::extend(const Trace& trace, const npu::TraceCheck& check) {
     auto* item = new QTreeWidgetItem;
     const Step step = summary->step == StepId::Input ? Step{.pass = "Input"} : trace.step(summary->step);
     const QString number = summary->step == StepId::Input ? "" : QString::number(indexOf(summary->step)) + "  ";
-    item->setText(StepColumn, number + toQString(step.argument.empty() ? step.pass : step.argument));
+    item->setText(StepColumn, number + toQString(step.shortName()));
     item->setData(StepColumn, Qt::UserRole, indexOf(summary->step));
     item->setText(VerdictColumn,
                   summary->verdict == npu::Verdict::NothingToCheck ? "no tasks" : toQString(nameOf(summary->verdict)));

@@ -114,7 +114,7 @@ bool GraphBuilder::addQueueEdges() {
         m_graph.nodes[node].tone == Tone::Accent && m_graph.nodes[m_tasks[previous]].tone == Tone::Accent;
     addEdge({.from = m_tasks[previous],
              .to = node,
-             .label = between == 0 ? QString() : counted(between, "task"),
+             .label = between == 0 ? QString() : countedText(between, "task"),
              .tooltip = "Order of queue " + toQString(m_schedule.queueOf(task).name),
              .tone = onPath ? Tone::Accent : Tone::Plain,
              .dashed = true,
@@ -152,7 +152,7 @@ void addHoldUps(GraphBuilder& builder, const Schedule& schedule, const Finding& 
     const bool isQueued = schedule.task(held).queue == schedule.task(holder).queue && holder < held;
     builder.addEdge({.from = builder.addTask(holder, tone),
                      .to = builder.addTask(held, tone),
-                     .label = skips      ? "through " + counted(cycle.size() - findingTasks, "more task")
+                     .label = skips      ? "through " + countedText(cycle.size() - findingTasks, "more task")
                               : isQueued ? "is ahead in the queue"
                                          : "holds up a barrier id",
                      .tone = tone,
@@ -167,7 +167,7 @@ void addRace(GraphBuilder& builder, const ScheduleView& view, const RacingPair& 
   const Buffer& buffer = schedule.buffer(first.buffer);
   const ByteSet::Overlap overlap = first.bytes.overlapWith(second.bytes);
   const std::uint32_t bytes = builder.addNode(
-      {counted(overlap.byteCount, "byte") + " of " + toQString(schedule.memory(buffer.memory).name),
+      {countedText(overlap.byteCount, "byte") + " of " + toQString(schedule.memory(buffer.memory).name),
        {(buffer.hasAddress ? "at " : "at offset ") + grouped(overlap.hull.begin) + "–" + grouped(overlap.hull.end - 1)},
        bufferTooltip(*view.index, first.buffer),
        view.subjectOf(buffer.op),

@@ -82,7 +82,7 @@ void showOrderOfPair(Emphasis& emphasis, const ScheduleIndex& index, TaskId one,
     if (links.empty() || links.back() != link) links += link;
   }
   emphasis.sentence = first + " ends before " + second + " starts, through " +
-                      (links.size() > 8 ? counted(path.size() - 2, "task") : links.join(" → "));
+                      (links.size() > 8 ? countedText(path.size() - 2, "task") : links.join(" → "));
   showPath(emphasis, std::move(path), "the path that orders them");
 }
 
@@ -91,8 +91,8 @@ void showLongest(Emphasis& emphasis, const ScheduleIndex& index) {
   std::uint64_t cycles = 0;
   for (const PathStep& step : emphasis.path)
     cycles += index.timeline.tasks[indexOf(step.task)].end - index.timeline.tasks[indexOf(step.task)].begin;
-  emphasis.sentence = "Longest chain: " + counted(emphasis.path.size(), "task") +
-                      (index.timeline.inCycles ? ", " + counted(cycles, "cycle") : "");
+  emphasis.sentence = "Longest chain: " + countedText(emphasis.path.size(), "task") +
+                      (index.timeline.inCycles ? ", " + countedText(cycles, "cycle") : "");
 }
 
 void showUsersOfBarrier(Emphasis& emphasis, const Schedule& schedule, BarrierId id) {
@@ -107,8 +107,8 @@ void showUsersOfBarrier(Emphasis& emphasis, const Schedule& schedule, BarrierId 
         emphasis.barriers[indexOf(other)] = besideTone();
     emphasis.legend.push_back({"same physical id", besideTone(), Shape::Hexagon});
   }
-  emphasis.sentence = barrierIds(schedule, id) + ": " + counted(barrier.producers.size(), "producer") + ", " +
-                      counted(barrier.consumers.size(), "consumer") + ", slots " + barrierSlots(schedule, id);
+  emphasis.sentence = barrierIds(schedule, id) + ": " + countedText(barrier.producers.size(), "producer") + ", " +
+                      countedText(barrier.consumers.size(), "consumer") + ", slots " + barrierSlots(schedule, id);
 }
 
 void showUsersOfBuffers(Emphasis& emphasis, const ScheduleIndex& index, std::span<const BufferId> buffers) {
@@ -120,7 +120,7 @@ void showUsersOfBuffers(Emphasis& emphasis, const ScheduleIndex& index, std::spa
     }
   const QString name = toQString(index.schedule.nameOf(buffers.front()));
   emphasis.legend = {{"writes " + name, precedesTone()}, {"reads " + name, followsTone()}};
-  emphasis.sentence = "Buffer " + name + " is touched by " + counted(index.userOpsOf(buffers).size(), "task");
+  emphasis.sentence = "Buffer " + name + " is touched by " + countedText(index.userOpsOf(buffers).size(), "task");
 }
 
 } // namespace

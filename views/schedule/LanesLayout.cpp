@@ -49,7 +49,7 @@ QString LanesLayout::describe(const QRectF& part) const {
     const auto [first, last] = tasksWithin(lane, part.left(), part.right());
     count += last - first;
   }
-  return counted(count, "task") + ", " + periodText(m_index, part.left(), part.right());
+  return countedText(count, "task") + ", " + periodText(m_index, part.left(), part.right());
 }
 
 QRectF LanesLayout::cellOf(TaskId task) const {
@@ -132,7 +132,7 @@ std::optional<Pick> LanesLayout::pick(QPointF pixel, const Viewport& view) const
     return barrier == BarrierId::None ? std::nullopt : std::optional(pickOf(barrier));
   }
   if (point.y() >= liveTop())
-    return Pick{.tooltip = counted(valueAt(m_index.liveBarriers, point.x()), "live barrier") + " at " +
+    return Pick{.tooltip = countedText(valueAt(m_index.liveBarriers, point.x()), "live barrier") + " at " +
                            timeText(m_index, point.x())};
   const TaskId task =
       nearestTask(m_index.lanes[static_cast<std::size_t>((point.y() - m_lanesTop) / laneHeight)], point.x());

@@ -54,7 +54,7 @@ QSizeF MemoryLayout::naturalSize(const QRectF& part) const {
 QString MemoryLayout::describe(const QRectF& part) const {
   std::size_t count = 0;
   for (const Band& band : m_bands) count += boxesIn(band, part).size();
-  return counted(count, "buffer") + ", " + periodText(m_index, part.left(), part.right());
+  return countedText(count, "buffer") + ", " + periodText(m_index, part.left(), part.right());
 }
 
 const MemoryLayout::Band* MemoryLayout::bandOf(BufferId buffer) const {
@@ -124,7 +124,7 @@ std::optional<Pick> MemoryLayout::pick(QPointF pixel, const Viewport& view) cons
       if (const double address = band.floor - point.y();
           static_cast<double>(range.span.begin) <= address && address < static_cast<double>(range.span.end))
         return Pick{m_view.subjectOf(range.op), "Reserved: " + toQString(range.name) + '\n' +
-                                                    counted(range.span.size(), "byte") + " at " +
+                                                    countedText(range.span.size(), "byte") + " at " +
                                                     grouped(range.span.begin)};
     return std::nullopt;
   }
@@ -173,7 +173,7 @@ QString MemoryLayout::describePoint(QPointF point) const {
   const MemoryMap& map = m_index.memoryMap(band.memory);
   const double time = std::clamp(point.x(), 0.0, m_index.length - 1);
   const QString used = toQString(m_schedule.memory(band.memory).name) + " at " + timeText(m_index, time) + ": " +
-                       counted(valueAt(map.pressure, time), "byte") + " in use";
+                       countedText(valueAt(map.pressure, time), "byte") + " in use";
   if (map.hasUnplaced) return used;
   const FreeSpace free = freeSpaceAt(m_schedule, m_index.timeline, band.memory, static_cast<std::uint64_t>(time));
   return used + ", " + grouped(free.bytes) + " free, largest free block " + grouped(free.largestBlock.size()) + " at " +

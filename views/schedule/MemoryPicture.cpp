@@ -108,7 +108,7 @@ void MemoryPicture::colourBuffers(Colouring colouring) {
     // With more layers than colours, the colours only tell neighbours apart, and the names are on the boxes.
     const QStringList& names = m_index.layerNames();
     if (std::cmp_greater(names.size(), Theme::light().categories.size()))
-      m_legend.push_back({counted(names.size(), "layer") + ", colours in turn", categoryTone(0)});
+      m_legend.push_back({countedText(names.size(), "layer") + ", colours in turn", categoryTone(0)});
     else
       for (const auto& [number, name] : llvm::enumerate(names))
         m_legend.push_back({name.isEmpty() ? "no layer" : elided(name, {.size = 11}, 150), categoryTone(number)});
@@ -177,7 +177,7 @@ void MemoryPicture::paintSummary(const PaintRequest& request, const Band& band, 
   const Memory& memory = m_schedule.memory(band.memory);
   const std::optional<double> share = shareOfCapacity(m_schedule, memory);
   addRow(toQString(memory.name), {theme.text, 11, true}, share);
-  addRow("peak " + counted(memory.peak, "byte"), {share > 1 ? theme.error : theme.text, 10});
+  addRow("peak " + countedText(memory.peak, "byte"), {share > 1 ? theme.error : theme.text, 10});
   if (memory.kind == MemoryKind::Cmx)
     addRow(memory.capacity ? "of " + grouped(*memory.capacity) : "capacity unknown", {theme.faintText, 10});
   if (share && at.y() <= area.bottom()) {

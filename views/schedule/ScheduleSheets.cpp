@@ -24,12 +24,12 @@ QString targetFact(const Schedule& schedule) {
 QString summaryOf(const CheckedSchedule& checked) {
   const Schedule& schedule = checked.schedule;
   if (schedule.stage == Stage::Bufferized)
-    return counted(schedule.tasks.size(), "op") + " in order; no tasks or barriers yet";
+    return countedText(schedule.tasks.size(), "op") + " in order; no tasks or barriers yet";
   const auto errors = std::ranges::count(checked.findings, Severity::Error, &Finding::severity);
-  return counted(schedule.tasks.size(), "task") + ", " +
-         counted(schedule.barriers.size(), schedule.stage == Stage::Async ? "token" : "barrier") + ", " +
-         counted(schedule.queues.size(), "queue") + ": " +
-         (errors > 0 ? counted(errors, "error") : toQString(nameOf(checked.verdict())));
+  return countedText(schedule.tasks.size(), "task") + ", " +
+         countedText(schedule.barriers.size(), schedule.stage == Stage::Async ? "token" : "barrier") + ", " +
+         countedText(schedule.queues.size(), "queue") + ": " +
+         (errors > 0 ? countedText(errors, "error") : toQString(nameOf(checked.verdict())));
 }
 
 /// The finding as a note on the most telling thing of its own that the picture has, or else on the whole picture.
@@ -108,7 +108,7 @@ llvm::Expected<Sheet> barrierSheet(const ScheduleView& view, const BarrierOption
   } else {
     const std::vector<TaskId> tasks = tasksToGraph(*view.index, options.focus);
     if (tasks.size() < schedule.tasks.size())
-      sheet.facts += "only " + counted(tasks.size(), "task") + " of " + grouped(schedule.tasks.size()) +
+      sheet.facts += "only " + countedText(tasks.size(), "task") + " of " + grouped(schedule.tasks.size()) +
                      (options.focus.empty() ? ", from the start" : ", around the selection");
     Graph graph = barrierGraph(view, emphasis, tasks);
     graph.direction = options.direction;
@@ -188,8 +188,8 @@ llvm::Expected<Sheet> memorySheet(const ScheduleView& view, const MemoryOptions&
   if (options.tellFullest) {
     const Sample most = view.index->memoryMap(idAt<MemoryId>(&fullest - schedule.memories.data())).fullest;
     sheet.facts += "the most is live at " + timeText(*view.index, static_cast<double>(most.time)) + ": " +
-                   counted(most.value, "byte") + " in " +
-                   counted(liveAtFullest(*view.index, toQString(fullest.name)).size(), "buffer");
+                   countedText(most.value, "byte") + " in " +
+                   countedText(liveAtFullest(*view.index, toQString(fullest.name)).size(), "buffer");
   }
   sheet.marks.notes = remarksOn(*sheet.picture, view);
   return sheet;

@@ -1,6 +1,7 @@
 #include "views/schedule/Wording.h"
 
 #include "ir_model/npu/checks/Wording.h"
+#include "ir_model/support/Counted.h"
 #include "views/support/Strings.h"
 
 #include <QLocale>
@@ -26,9 +27,9 @@ QString spanText(Span span) { return span.empty() ? "no bytes" : grouped(span.be
 QString accessText(const Schedule& schedule, const Access& access) {
   const Buffer& buffer = schedule.buffer(access.buffer);
   QString text = (access.writes ? "Writes " : "Reads ") + toQString(schedule.nameOf(access.buffer)) + ": " +
-                 toQString(schedule.memory(buffer.memory).name) + ", " + counted(access.bytes.byteCount(), "byte");
+                 toQString(schedule.memory(buffer.memory).name) + ", " + countedText(access.bytes.byteCount(), "byte");
   if (buffer.hasAddress) text += " at " + spanText(access.bytes.hull());
-  return access.bytes.isContiguous() ? text : text + " in " + counted(access.bytes.runCount(), "run");
+  return access.bytes.isContiguous() ? text : text + " in " + countedText(access.bytes.runCount(), "run");
 }
 
 template <typename Id>
@@ -50,8 +51,8 @@ QString grouped(std::uint64_t number) {
   return english.toString(qulonglong{number});
 }
 
-QString counted(std::uint64_t number, const QString& noun) {
-  return grouped(number) + ' ' + noun + (number == 1 ? "" : "s");
+QString countedText(std::uint64_t number, const QString& noun) {
+  return QString::fromStdString(counted(number, noun.toStdString()));
 }
 
 QString roundedBytes(double bytes) {
@@ -99,9 +100,9 @@ QString percentText(double share) { return QString::number(100 * share, 'f', 1) 
 
 QString peakText(const Schedule& schedule, const Memory& memory) {
   if (const std::optional<double> share = shareOfCapacity(schedule, memory))
-    return "peak " + grouped(memory.peak) + " of " + counted(*memory.capacity, "byte") + " (" + percentText(*share) +
-           ')';
-  return "peak " + counted(memory.peak, "byte") + (schedule.addressesPending ? ", at provisional addresses" : "");
+    return "peak " + grouped(memory.peak) + " of " + countedText(*memory.capacity, "byte") + " (" +
+           percentText(*share) + ')';
+  return "peak " + countedText(memory.peak, "byte") + (schedule.addressesPending ? ", at provisional addresses" : "");
 }
 
 QString taskTooltip(const ScheduleIndex& index, TaskId id) {
@@ -118,7 +119,7 @@ QString taskTooltip(const ScheduleIndex& index, TaskId id) {
   };
   if (!task.waits.empty()) lines += "Waits for " + listed(task.waits, barrier);
   if (!task.updates.empty()) lines += "Updates " + listed(task.updates, barrier);
-  if (task.slots != 1) lines += "Takes " + counted(task.slots, "slot");
+  if (task.slots != 1) lines += "Takes " + countedText(task.slots, "slot");
   if (!task.accesses.empty())
     lines += listed(schedule.accessesOf(id), [&](const Access& access) { return accessText(schedule, access); }, "\n");
   addFindings(lines, index, index.taskFaults[indexOf(id)], &Finding::tasks, id);
@@ -135,7 +136,7 @@ QString barrierTooltip(const ScheduleIndex& index, BarrierId id) {
              (barrier.physicalId ? ", physical id " + QString::number(*barrier.physicalId) : ", no physical id");
   const auto users = [&](std::span<const TaskId> tasks, const QString& noun) {
     if (tasks.empty()) return "No " + noun;
-    return counted(tasks.size(), noun) + ", " + counted(schedule.slotsOf(tasks), "slot") +
+    return countedText(tasks.size(), noun) + ", " + countedText(schedule.slotsOf(tasks), "slot") +
            (tasks.size() == 1 ? ": line " : ": lines ") +
            listed(tasks, [&](TaskId task) { return QString::number(lineOf(schedule, task)); });
   };
@@ -154,7 +155,7 @@ QString bufferTooltip(const ScheduleIndex& index, BufferId id) {
   const Buffer& buffer = schedule.buffer(id);
   QStringList lines("Buffer " + toQString(schedule.nameOf(id)) + " on line " +
                     QString::number(schedule.snapshot->line(buffer.op)) + (buffer.isSpill ? ", spilled" : ""));
-  lines += toQString(schedule.memory(buffer.memory).name) + ", " + counted(buffer.span.size(), "byte") +
+  lines += toQString(schedule.memory(buffer.memory).name) + ", " + countedText(buffer.span.size(), "byte") +
            (buffer.hasAddress ? " at " + spanText(buffer.span) : ", no address yet");
   if (const std::string layer = schedule.layerOf(buffer.firstTask); !layer.empty())
     lines += "Layer " + toQString(layer);

@@ -8,7 +8,7 @@ namespace irscope {
 /// "17,536"
 QString grouped(std::uint64_t number);
 /// "1 task", "2,000 tasks"
-QString counted(std::uint64_t number, const QString& noun);
+QString countedText(std::uint64_t number, const QString& noun);
 /// "512 B", "1.5 KiB"
 QString roundedBytes(double bytes);
 /// "level 12" or "cycle 3,400"

@@ -28,7 +28,7 @@ QString resultOf(const Step& step) {
 
 } // namespace
 
-QString stepTitle(const Step& step) { return toQString(step.argument.empty() ? step.pass : step.argument); }
+QString stepTitle(const Step& step) { return toQString(step.shortName()); }
 
 QString innerScopeOf(const Step& step) {
   const QString scope = toQString(step.scope);

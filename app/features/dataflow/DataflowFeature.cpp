@@ -3,6 +3,7 @@
 #include "app/session/Session.h"
 #include "app/window/Workbench.h"
 #include "ir_model/graph/ControlFlow.h"
+#include "ir_model/support/Counted.h"
 #include "ir_model/support/Failure.h"
 #include "views/canvas/Canvas.h"
 #include "views/dataflow/DataflowPane.h"

@@ -125,7 +125,7 @@ QString Gatherer::passesSoFar() const {
   std::uint32_t index = indexOf(m_request.step);
   for (; index > 0 && passes.size() < mostPassesListed; --index) {
     const Step step = m_trace.step(idAt<StepId>(index));
-    const QString name = toQString(step.argument.empty() ? step.pass : step.argument);
+    const QString name = toQString(step.shortName());
     if (passes.isEmpty() || passes.front() != name) passes.prepend(name);
   }
   if (index > 0) passes.prepend("…");

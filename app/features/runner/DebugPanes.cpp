@@ -46,8 +46,7 @@ std::optional<Breakpoint> breakpointInFocus(const Session& session, const Debugg
   }
   if (frame.step == StepId::Input) return std::nullopt;
   const Step step = session.trace()->step(frame.step);
-  return Breakpoint{isRewrite ? BreakKind::Pattern : BreakKind::Pass,
-                    step.argument.empty() ? step.pass : step.argument};
+  return Breakpoint{isRewrite ? BreakKind::Pattern : BreakKind::Pass, step.shortName()};
 }
 
 void showOutputOfStep(PassOutputView& view, const Session& session) {

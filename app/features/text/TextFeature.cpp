@@ -154,7 +154,7 @@ void TextFeature::showBlame() {
   const auto nameOf = [trace = m_session.trace()](StepId id) {
     if (id == StepId::Input) return QString("input");
     const Step step = trace->step(id);
-    return QString("%1 %2").arg(indexOf(id)).arg(toQString(step.argument.empty() ? step.pass : step.argument));
+    return QString("%1 %2").arg(indexOf(id)).arg(toQString(step.shortName()));
   };
   // The gutter takes its room at once, so that the text does not jump when it is filled.
   show(std::make_shared<const Blame>(Blame{{}, nameOf}));

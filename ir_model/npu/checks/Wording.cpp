@@ -1,18 +1,12 @@
 #include "ir_model/npu/checks/Wording.h"
 
+#include "ir_model/support/Counted.h"
 #include "ir_model/trace/Trace.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
 namespace irscope::npu {
-namespace {
-
-std::string counted(std::uint64_t count, const char* noun) {
-  return llvm::formatv("{0:N} {1}{2}", count, noun, count == 1 ? "" : "s");
-}
-
-} // namespace
 
 std::string briefly(const Schedule& schedule, TaskId task) {
   return llvm::formatv("{0} on line {1}", schedule.kindOf(task), schedule.snapshot->line(schedule.task(task).op));
@@ -37,7 +31,7 @@ std::string describe(Span span) {
 std::string describe(const Trace& trace, StepId id) {
   if (id == StepId::Input) return "the input";
   const Step step = trace.step(id);
-  return llvm::formatv("step {0} ({1})", indexOf(id), step.argument.empty() ? step.pass : step.argument);
+  return llvm::formatv("step {0} ({1})", indexOf(id), step.shortName());
 }
 
 std::string figuresOf(const Schedule& schedule) {

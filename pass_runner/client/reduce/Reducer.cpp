@@ -1,6 +1,7 @@
 #include "pass_runner/client/reduce/Reducer.h"
 
 #include "ir_model/reader/Reader.h"
+#include "ir_model/support/Counted.h"
 #include "ir_model/support/Failure.h"
 #include "pass_runner/client/ReproducerFile.h"
 #include "pass_runner/client/reduce/Removal.h"
@@ -13,10 +14,6 @@ namespace irscope {
 namespace {
 using namespace std::chrono_literals;
 using Entries = std::vector<PipelineEntry>;
-
-std::string counted(std::size_t count, const char* one, const char* many) {
-  return std::to_string(count) + " " + (count == 1 ? one : many);
-}
 
 /// The ops nested in `depth` others, less those that their block cannot do without.
 std::vector<OpId> removableAt(const Snapshot& snapshot, std::uint32_t depth) {
@@ -216,8 +213,8 @@ private:
 } // namespace
 
 std::string Reduction::summary() const {
-  return counted(opsAtStart, "op", "ops") + " and " + counted(passesAtStart, "pass", "passes") + " became " +
-         counted(ir->ops().size(), "op", "ops") + " and " + counted(pipeline.entries.size(), "pass", "passes");
+  return counted(opsAtStart, "op") + " and " + counted(passesAtStart, "pass") + " became " +
+         counted(ir->ops().size(), "op") + " and " + counted(pipeline.entries.size(), "pass");
 }
 
 std::string Reduction::fileText() const {

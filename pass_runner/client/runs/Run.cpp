@@ -213,9 +213,8 @@ RunStatus Run::statusOfLastStep() const {
                                                            : "failed";
   const std::string cause = causeOf(last);
   return {known.outcome == Outcome::Stopped ? RunState::Stopped : RunState::Failed,
-          llvm::formatv("step {0}, {1}{2}{3}, {4}{5}{6}", indexOf(id),
-                        last.argument.empty() ? last.pass : last.argument, last.scope.empty() ? "" : " on ", last.scope,
-                        verb, cause.empty() ? "" : ": ", cause),
+          llvm::formatv("step {0}, {1}{2}{3}, {4}{5}{6}", indexOf(id), last.shortName(),
+                        last.scope.empty() ? "" : " on ", last.scope, verb, cause.empty() ? "" : ": ", cause),
           known.entry};
 }
 

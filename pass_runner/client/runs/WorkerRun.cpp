@@ -132,8 +132,7 @@ void WorkerRun::announce(const Message& message) {
   m_pending.details.isLlvmPass = m_isLlvmIr;
   m_pending.step.options = message.string("options");
   const Step& step = m_pending.step;
-  setNext({step.argument.empty() ? step.pass : step.argument, step.scope, m_pending.details.entry,
-           m_pending.details.isNested});
+  setNext({step.shortName(), step.scope, m_pending.details.entry, m_pending.details.isNested});
 }
 
 void WorkerRun::addDiagnostic(const Message& message) {

@@ -54,8 +54,8 @@ inline std::string outline(const TracePtr& trace) {
   std::vector<std::string> words;
   for (const Step& step : stepsOf(trace)) {
     const std::size_t symbol = step.scope.find('@');
-    words.push_back((step.argument.empty() ? step.pass : step.argument) +
-                    (symbol == std::string::npos ? "" : step.scope.substr(symbol)) + (step.failed ? "!" : ""));
+    words.push_back(step.shortName() + (symbol == std::string::npos ? "" : step.scope.substr(symbol)) +
+                    (step.failed ? "!" : ""));
   }
   return llvm::join(words, " ");
 }
