@@ -48,7 +48,7 @@ struct Session::State {
   TracePosition pickedAt;
   Notebook notebook;
   std::array<std::vector<PlacedNote>, 2> notes;
-  LatestJob frameJob, diffJob, selectionJob, notesJob;
+  LatestJob frameJob, diffJob, selectionJob, notesJob, readAheadJob;
 };
 
 Session::Session(QObject* parent) : QObject(parent), m_state(std::make_unique<State>()) {
@@ -208,6 +208,20 @@ void Session::show(Frame loaded, std::optional<Selection> selection) {
   Q_EMIT notesChanged();
   placeNotes();
   Q_EMIT busyChanged();
+  readAhead();
+}
+
+/// Users mostly step forwards, so the next step is put into the trace's cache while they look at this one.
+void Session::readAhead() {
+  // The text after a single rewrite costs a replay of its pass.
+  if (!frame().diff || frame().isComparison || m_state->waitingTrace || frame().step >= trace()->lastStep()) return;
+  m_state->readAheadJob.start(
+      [trace = trace(), next = idAt<StepId>(indexOf(frame().step) + 1)](const std::stop_token& stop) {
+        for (const Side side : {Side::After, Side::Before})
+          if (!stop.stop_requested()) llvm::consumeError(trace->snapshot(next, side).takeError());
+        return std::monostate();
+      },
+      [](std::monostate) {});
 }
 
 void Session::startDiff() {

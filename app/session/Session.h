@@ -128,6 +128,7 @@ private:
   void moveTo(StepId step, const Picker& pick);
   void load(Frame frame, const Compared& before, const Compared& after, const Picker& pick);
   void show(Frame frame, std::optional<Selection> selection);
+  void readAhead();
   void startDiff();
   void followSelection();
   void placeNotes();

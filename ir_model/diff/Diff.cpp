@@ -85,6 +85,17 @@ std::vector<Hash> hashesOf(std::span<const Atom> atoms) {
   return hashes;
 }
 
+/// The atoms that are not marked. Two texts of one length are compared place by place unless that marks far more, so
+/// that 512x1024 against 256x512 shows two changed dimensions and not one that has moved.
+std::vector<IndexPair> alikeAtoms(std::span<const Atom> before, std::span<const Atom> after) {
+  std::vector<IndexPair> common = commonSubsequence(hashesOf(before), hashesOf(after));
+  if (before.size() != after.size()) return common;
+  std::vector<IndexPair> inPlace;
+  for (std::uint32_t at = 0; at < before.size(); ++at)
+    if (before[at].hash == after[at].hash) inPlace.push_back({at, at});
+  return before.size() - inPlace.size() <= 2 * (before.size() - common.size()) ? inPlace : common;
+}
+
 /// The part of `range` that is left once what it shares with `other` at both ends is taken away.
 ByteRange withoutSharedEnds(ByteRange range, std::string_view text, std::string_view other) {
   const auto head = static_cast<std::uint32_t>(std::ranges::mismatch(text, other).in1 - text.begin());
@@ -149,19 +160,17 @@ std::vector<ByteRange> Diff::differingRanges(Side side, OpId op) const {
   const std::vector<Atom> before = atomsOf(*m_data, Side::Before, side == Side::Before ? op : other);
   const std::vector<Atom> after = atomsOf(*m_data, Side::After, side == Side::After ? op : other);
   std::vector<ByteRange> ranges;
-  forEachGap(commonSubsequence(hashesOf(before), hashesOf(after)), sizesOf(before, after),
-             [&](IndexPair at, IndexPair end) {
-               std::span own = std::span(before).subspan(at.before, end.before - at.before);
-               std::span facing = std::span(after).subspan(at.after, end.after - at.after);
-               if (side == Side::After) std::swap(own, facing);
-               if (own.size() == 1 && facing.size() == 1 && own[0].range.size() > longAtom &&
-                   facing[0].range.size() > longAtom) {
-                 ranges.push_back(withoutSharedEnds(own[0].range, snapshot(side)->text(own[0].range),
-                                                    snapshot(opposite(side))->text(facing[0].range)));
-               } else {
-                 for (const Atom& atom : own) ranges.push_back(atom.range);
-               }
-             });
+  forEachGap(alikeAtoms(before, after), sizesOf(before, after), [&](IndexPair at, IndexPair end) {
+    std::span own = std::span(before).subspan(at.before, end.before - at.before);
+    std::span facing = std::span(after).subspan(at.after, end.after - at.after);
+    if (side == Side::After) std::swap(own, facing);
+    if (own.size() == 1 && facing.size() == 1 && own[0].range.size() > longAtom && facing[0].range.size() > longAtom) {
+      ranges.push_back(withoutSharedEnds(own[0].range, snapshot(side)->text(own[0].range),
+                                         snapshot(opposite(side))->text(facing[0].range)));
+    } else {
+      for (const Atom& atom : own) ranges.push_back(atom.range);
+    }
+  });
   return joined(std::move(ranges), *snapshot(side));
 }
 

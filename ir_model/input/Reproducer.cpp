@@ -14,8 +14,8 @@ std::optional<std::string> reproducerPipeline(std::string_view text) {
     if (RE2::PartialMatch({text.data(), text.size()}, flag, &pipeline)) return pipeline;
   }
   const std::string_view tail = text.substr(text.size() - std::min(text.size(), searchedBytes));
-  if (const std::size_t at = tail.rfind("  mlir_reproducer:"); at != std::string_view::npos) {
-    static const RE2 entry(R"(\n\s*pipeline: *("(?:[^"\\\n]|\\.)*"))", RE2::Latin1);
+  if (const std::size_t at = tail.rfind(" mlir_reproducer:"); at != std::string_view::npos) {
+    static const RE2 entry(R"([\s{,]pipeline: *("(?:[^"\\\n]|\\.)*"))", RE2::Latin1);
     if (RE2::PartialMatch({tail.data() + at, tail.size() - at}, entry, &pipeline)) return unquoted(pipeline);
   }
   return std::nullopt;

@@ -311,6 +311,8 @@ std::vector<Schedule> readSchedules(const SnapshotPtr& snapshot, const Target& f
   std::vector<Schedule> schedules;
   std::map<OpId, Declarations> declarationsByModule;
   for (const auto [function, stage] : findFunctions(*snapshot)) {
+    // A kernel is the body of a task, whatever scratch buffers it has.
+    if (stage == Stage::Bufferized && findAttribute(*snapshot, function, engineAttribute)) continue;
     const auto [declared, isNew] = declarationsByModule.try_emplace(snapshot->op(function).parent);
     if (isNew) declared->second = declarationsAt(*snapshot, function);
     Schedule& schedule = schedules.emplace_back();

@@ -22,6 +22,8 @@ enum class Stage : std::uint8_t {
 inline constexpr std::string_view barriersPendingAttribute = "npu.barriers_pending";
 /// A unit attribute for a function whose buffers have provisional addresses, which may lie past the capacity.
 inline constexpr std::string_view addressesPendingAttribute = "npu.virtual_addresses";
+/// On a kernel, the function that holds the work of a task: "DPU" or "SHAVE".
+inline constexpr std::string_view engineAttribute = "npu.engine";
 
 enum class MemoryKind : std::uint8_t {
   Cmx,

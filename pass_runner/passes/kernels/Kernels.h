@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ir_model/npu/schedule/Schedule.h"
+
 #include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/Dialect/Linalg/IR/Linalg.h>
 
@@ -7,8 +9,7 @@
 // counters that it needs. On tensors it returns the outputs; on buffers it returns nothing.
 namespace irscope::lowering {
 
-/// On a kernel: "DPU" or "SHAVE".
-inline constexpr llvm::StringLiteral engineAttribute = "npu.engine";
+using npu::engineAttribute;
 /// On an argument that the kernel writes.
 inline constexpr llvm::StringLiteral outputAttribute = "npu.output";
 /// On an argument that is no tile, such as the table of a gather. The kernel uses it where it lies, in DDR.

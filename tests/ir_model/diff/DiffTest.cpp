@@ -69,6 +69,7 @@ TEST_CASE("Locations count only on request, unless they are attributes", "[diff]
   const std::string after = "func.func @f(%a: i32 loc(\"a\":2:1)) {\nt.a loc(\"x\")\n}";
   CHECK(summary(before, after) == "no differences");
   CHECK(summary(before, after, {.locations = true}) == "1 func.func changed");
+  CHECK(marks(*diffOf("t.a : tensor<512x1024xf32>", "t.a : tensor<256x512xf32>"), Side::After) == "256|512");
   CHECK(marks(*diffOf("t.a loc(\"x\")", "t.a loc(\"y\")", {.locations = true}), Side::After) == "\"y\"");
   CHECK(summary("t.a {at = loc(\"x\")}", "t.a {at = loc(\"y\")}") == "1 t.a changed");
 }

@@ -192,6 +192,17 @@ TEST_CASE("Tokens and results order async tasks, and views lead to their allocat
   CHECK(findingsOf(*checked(program("async.await %t1 : !async.token\n%t2 = async.execute"), target)).empty());
 }
 
+TEST_CASE("A kernel's scratch buffer makes no schedule of it", "[npu]") {
+  const auto schedulesIn = [](const std::string& attributes) {
+    return analyse(readMlir("func.func @k(%in: memref<4xi8>) " + attributes +
+                            " {\n%a = memref.alloc() : memref<4xi8>\nmemref.copy %in, %a : memref<4xi8> to "
+                            "memref<4xi8>\nreturn\n}"))
+        ->schedules.size();
+  };
+  CHECK(schedulesIn("") == 1);
+  CHECK(schedulesIn("attributes {npu.engine = \"SHAVE\"}") == 0);
+}
+
 TEST_CASE("Bufferized IR has lifetimes and pressure, and loops keep buffers alive", "[npu]") {
   const CheckedSchedulePtr result = checked(R"(func.func @main(%in: memref<100xi8>, %n: index) {
     %kept = memref.alloc() : memref<100xi8, "CMX_NN">
