@@ -56,10 +56,7 @@ std::string_view leadingType(std::string_view text) {
   if (first.text == "(") {
     lexer.skipGroup();
     if (!lexer.accept("->")) return {};
-    if (lexer.accept("("))
-      lexer.skipGroup();
-    else if (lexer.next() && lexer.accept("<"))
-      lexer.skipGroup();
+    if (lexer.accept("(") || (lexer.next() && lexer.accept("<"))) lexer.skipGroup();
   } else if (first.kind != TokenKind::Type && (first.kind != TokenKind::Word || !isTypeName(first.text))) {
     return {};
   } else if (lexer.accept("<")) {

@@ -208,7 +208,7 @@ void PipelineEditor::loadPasses() {
           for (const PassOption& option : pass.options)
             passes.back().options.push_back({toQString(option.name), toQString(option.description)});
         }
-        return {std::move(passes), {}};
+        return {passes, {}};
       },
       [this](Listing listing) {
         std::tie(m_passes, m_passesNote) = std::move(listing);

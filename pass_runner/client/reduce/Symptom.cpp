@@ -54,7 +54,7 @@ std::optional<Symptom> symptomOf(const Run& run, const std::stop_token& stop) {
   if (!run.owns(run.lastStep())) return std::nullopt;
   const Step step = run.step(run.lastStep());
   const StepDetails details = run.details(run.lastStep());
-  const std::string pass = step.shortName();
+  const std::string& pass = step.shortName();
   const std::string complaint = complaintIn(step.messages);
   switch (details.outcome) {
   case Outcome::Done:

@@ -49,7 +49,8 @@ Run::Run(RunRequest request) : Continuation(request.base, request.from), m_reque
 Run::~Run() = default;
 
 void Run::abandon() const {
-  for (std::stop_source source : {m_stop, m_abandon}) source.request_stop();
+  m_stop.request_stop();
+  m_abandon.request_stop();
   for (StepId step = lastShared(); step != StepId::Input; step = previousStep(step))
     if (const std::shared_ptr<const Run> earlier = thatMade(base(), step)) return earlier->abandon();
 }

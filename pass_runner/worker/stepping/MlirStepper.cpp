@@ -161,7 +161,7 @@ void Stepper::sendInputIfOwed() {
   const Watch watch = m_link.job().watch;
   std::optional<TextUpdate> text;
   if (watch == Watch::Text || watch == Watch::Lineage) text = m_printer.printWhole(/*isVerified=*/true);
-  m_link.sendInput(watch == Watch::Text ? std::move(text) : std::nullopt);
+  m_link.sendInput(watch == Watch::Text ? text : std::nullopt);
 }
 
 void Stepper::endStep(const mlir::Pass& pass, mlir::Operation* op, bool failed) {

@@ -120,7 +120,7 @@ TEST_CASE("The LLVM samples give their known counts", "[shared][llvm]") {
   const auto [name, functions, blocks, instructions] = GENERATE(
       table<const char*, int, unsigned, int>({{"aie-tanh-pasted.ll", 1, 3, 116}, {"tvm-ve.ll", 74, 1915, 12850}}));
   const Snapshot snapshot = readSample(name);
-  CHECK((snapshot.diagnostics().empty() ? "" : snapshot.diagnostics()[0].message) == "");
+  CHECK_THAT((snapshot.diagnostics().empty() ? "" : snapshot.diagnostics()[0].message), Catch::Matchers::Equals(""));
   CHECK(std::ranges::count_if(snapshot.ops(), [&](OpId id) { return snapshot.name(id) == "define"; }) == functions);
   CHECK(snapshot.blocks().size() == blocks);
   CHECK(std::ranges::count_if(snapshot.ops(), [&](OpId id) { return snapshot.op(id).parent != OpId::None; }) ==

@@ -26,7 +26,7 @@ TEST_CASE("Every valid file of the corpus reads without a diagnostic", "[shared]
           problems += path.string() + ":" + std::to_string(snapshot->source().positionAt(each.where.begin).line) +
                       ": " + each.message + "\n";
       INFO(path);
-      CHECK(problems == "");
+      CHECK_THAT(problems, Catch::Matchers::Equals(""));
       CHECK(!snapshot->ops().empty());
     }
   }

@@ -72,7 +72,7 @@ TEST_CASE("A saved trace gives back every text, in any order", "[workspace]") {
   saved.annotations = {
       {NoteKind::Text, "<script>\"]]>\\ 图", StepId{2}, Side::Before, OpAnchor{11, "x.f"}, OpAnchor{0, "module"}},
       {NoteKind::Bookmark, "", StepId{9}}};
-  REQUIRE(llvm::toString(saveWorkspace(saved, path)) == "");
+  REQUIRE_THAT(llvm::toString(saveWorkspace(saved, path)), Catch::Matchers::Equals(""));
   CHECK(isWorkspace(path));
   const Workspace loaded = llvm::cantFail(loadWorkspace(path));
   CHECK(loaded.annotations == saved.annotations);
@@ -107,7 +107,7 @@ TEST_CASE("A large log is referred to, found again when moved, and missed when c
   const TempFolder folder;
   const auto log = folder.write("logs/run.log", randomLog(1, 3) + std::string(maxEmbeddedLogSize, '\n'));
   const auto path = folder.path() / "a.irscope";
-  REQUIRE(llvm::toString(saveWorkspace({.log = LogSource{log}}, path)) == "");
+  REQUIRE_THAT(llvm::toString(saveWorkspace({.log = LogSource{log}}, path)), Catch::Matchers::Equals(""));
   CHECK(fs::file_size(path) < 2000);
   fs::rename(log, folder.path() / "run.log");
   CHECK(llvm::cantFail(loadWorkspace(path)).trace->stepCount() == 3);
@@ -120,7 +120,8 @@ TEST_CASE("A large log is referred to, found again when moved, and missed when c
 TEST_CASE("A save that is killed, or runs out of room, leaves the earlier file whole", "[workspace]") {
   const TempFolder folder;
   const auto path = folder.path() / "a.irscope";
-  REQUIRE(llvm::toString(saveWorkspace(workspaceOf(folder.write("small.mlir", "module {}")), path)) == "");
+  REQUIRE_THAT(llvm::toString(saveWorkspace(workspaceOf(folder.write("small.mlir", "module {}")), path)),
+               Catch::Matchers::Equals(""));
   const std::string earlier = readFile(path);
   const Workspace large = workspaceOf(folder.write("run.log", randomLog(5, 200)));
 
@@ -136,7 +137,7 @@ TEST_CASE("A damaged or newer workspace gets a clear message, never other conten
   const TempFolder folder;
   const auto path = folder.path() / "a.irscope";
   const Workspace saved = workspaceOf(folder.write("run.log", randomLog(5, 2)));
-  REQUIRE(llvm::toString(saveWorkspace(saved, path)) == "");
+  REQUIRE_THAT(llvm::toString(saveWorkspace(saved, path)), Catch::Matchers::Equals(""));
   const std::string whole = readFile(path);
   CHECK(mentions(errorOf(loadWorkspace(folder.write("cut.irscope", whole.substr(0, whole.size() / 2)))), "is damaged"));
   for (std::size_t at = 0; at < whole.size(); at += 3) {

@@ -104,8 +104,8 @@ std::optional<std::string> compareWithMlir(const std::string& text, mlir::MLIRCo
   const Structure ours = structureOf(*snapshot, theirs);
   // MLIR wraps the file in a module of its own, which it records at no place in the text.
   std::erase_if(theirs.ops, [&](std::uint32_t offset) { return offset >= text.size(); });
-  CHECK(rowsThatDiffer(*snapshot, ours.ops, theirs.ops) == "");
-  CHECK(rowsThatDiffer(*snapshot, ours.links, theirs.links) == "");
+  CHECK_THAT(rowsThatDiffer(*snapshot, ours.ops, theirs.ops), Catch::Matchers::Equals(""));
+  CHECK_THAT(rowsThatDiffer(*snapshot, ours.links, theirs.links), Catch::Matchers::Equals(""));
   tallyTypes(*snapshot, state, text.data(), tally);
 
   std::string printed;
@@ -138,7 +138,7 @@ TEST_CASE("The reader finds the ops, links and types that MLIR's parser finds", 
   CHECK(notRoundTripping <= 2);
   std::string wrong;
   for (const auto& [op, example] : tally.wrongByOp) wrong += op + ": " + example + "\n";
-  CHECK(wrong == "");
+  CHECK_THAT(wrong, Catch::Matchers::Equals(""));
   CHECK(tally.given * 100 >= tally.results * 95);
 }
 

@@ -98,7 +98,7 @@ public:
     LoadedModule imported(m_imported);
     CHECK(expected.run("npu-import-ie"));
     CHECK(imported.run("npu-import-ie"));
-    REQUIRE(expected.messages() + imported.messages() == "");
+    REQUIRE_THAT(expected.messages() + imported.messages(), Catch::Matchers::Equals(""));
     const Verdict verdict = Verifier(*expected).check(*imported);
     INFO(verdict.message);
     CHECK(verdict.message.starts_with("the results are the same"));
