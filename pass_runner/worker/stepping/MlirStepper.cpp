@@ -161,7 +161,8 @@ void Stepper::sendInputIfOwed() {
   const Watch watch = m_link.job().watch;
   std::optional<TextUpdate> text;
   if (watch == Watch::Text || watch == Watch::Lineage) text = m_printer.printWhole(/*isVerified=*/true);
-  m_link.sendInput(watch == Watch::Text ? text : std::nullopt);
+  if (watch != Watch::Text) text.reset();
+  m_link.sendInput(text);
 }
 
 void Stepper::endStep(const mlir::Pass& pass, mlir::Operation* op, bool failed) {
