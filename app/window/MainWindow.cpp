@@ -58,7 +58,7 @@ void MainWindow::createBars() {
                                     {Menu::Go, "&Go"},
                                     {Menu::Compare, "&Compare"},
                                     {Menu::Run, "&Run"},
-                                    {Menu::Export, "E&xport"},
+                                    {Menu::Export, "Ex&port"},
                                     {Menu::Help, "&Help"}})
     m_menus[menu] = menuBar()->addMenu(title);
   m_panesMenu = m_menus[Menu::View]->addMenu("Panes");
