@@ -133,6 +133,12 @@ TEST_CASE("Tour: why does this schedule hang?", "[tour]") {
       "a finding");
   user.clickButton("Draw");
   user.photograph("deadlock");
+  waitUntil([&] { return user.find<QLabel>("barriers.status").text().contains("deadlock in"); }, "the picture");
+  user.find<QWidget>("textView").setFocus();
+  answerFileDialog(user.folder.path() / "hang.svg");
+  user.press(Qt::CTRL | Qt::Key_E);
+  waitUntil([] { return std::filesystem::exists("hang.svg"); }, "the export");
+  CHECK(readFile("hang.svg").find("deadlock") != std::string::npos);
   REQUIRE(runIrscope({"report", "hangs.mlir", "-o", "hang.html"}).status < 2);
   CHECK(readFile("hang.html").find("eadlock") != std::string::npos);
 }

@@ -86,9 +86,11 @@ Canvas* canvasShowing(QWidget* pane, const PicturePtr& picture) {
 
 int PaneExport::prominence() const {
   if (m_pane->visibleRegion().isEmpty()) return 0;
+  const auto* canvas = m_pane->findChild<Canvas*>();
+  // The text pane has the focus most of the time, but a picture only when it shows a diff.
+  if (!canvas && !m_workbench.session().frame().diff) return 0;
   const QWidget* focus = m_pane->window()->focusWidget();
   if (focus == m_pane || m_pane->isAncestorOf(focus)) return 3;
-  const auto* canvas = m_pane->findChild<Canvas*>();
   return !canvas ? 1 : canvas->picture() ? 2 : 0;
 }
 

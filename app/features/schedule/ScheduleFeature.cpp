@@ -320,6 +320,8 @@ void showFindingPicture(Workbench& workbench, Side side, npu::CheckedSchedulePtr
   static_cast<BarrierPane*>(workbench.window()->findChild<QWidget*>("barriers"))
       ->showFinding(side, std::move(schedule), finding);
   workbench.showPane("barriers");
+  // So that Export means this picture, and not a diff in the text pane.
+  workbench.window()->findChild<QWidget*>(side == Side::Before ? "barriers.before" : "barriers.after")->setFocus();
 }
 
 void installSchedule(Workbench& workbench) {
