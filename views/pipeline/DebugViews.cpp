@@ -8,27 +8,27 @@ BreakpointsView::BreakpointsView(const std::vector<Kind>& kinds, QWidget* parent
     : QWidget(parent), m_list(new QListWidget) {
   auto* kind = new QComboBox;
   kind->setObjectName("breakpoints.kind");
-  kind->setAccessibleName(tr("Kind of breakpoint"));
+  kind->setAccessibleName("Kind of breakpoint");
   auto* text = new QLineEdit;
   text->setObjectName("breakpoints.text");
-  text->setAccessibleName(tr("What to break on"));
+  text->setAccessibleName("What to break on");
   connect(kind, &QComboBox::currentIndexChanged, text,
           [=] { text->setPlaceholderText(kind->currentData().toString()); });
   for (const Kind& each : kinds) kind->addItem(each.name, each.hint);
 
-  auto* add = new QPushButton(tr("Add"));
+  auto* add = new QPushButton("Add");
   connect(text, &QLineEdit::returnPressed, add, &QPushButton::click);
   connect(add, &QPushButton::clicked, this, [=, this] {
     Q_EMIT addRequested(kind->currentIndex(), text->text().trimmed());
     text->clear();
   });
-  auto* remove = new QPushButton(tr("Remove"));
+  auto* remove = new QPushButton("Remove");
   remove->setEnabled(false);
   connect(remove, &QPushButton::clicked, this, [this] { Q_EMIT removeRequested(m_list->currentRow()); });
   new QShortcut(Qt::Key_Delete, m_list, remove, &QPushButton::click, Qt::WidgetShortcut);
 
   m_list->setObjectName("breakpoints.list");
-  m_list->setAccessibleName(tr("Breakpoints"));
+  m_list->setAccessibleName("Breakpoints");
   connect(m_list, &QListWidget::currentRowChanged, remove, [remove](int row) { remove->setEnabled(row >= 0); });
   // Queued, because the answer replaces the item.
   connect(m_list, &QListWidget::itemChanged, this, [this](QListWidgetItem* item) {
@@ -36,8 +36,8 @@ BreakpointsView::BreakpointsView(const std::vector<Kind>& kinds, QWidget* parent
       Q_EMIT enableRequested(row, enabled);
     });
   });
-  auto* note = new QLabel(tr("No breakpoints. Add one above, or press F9 on a pass in the Pipeline pane or on an op. "
-                             "Run then pauses at the first step that matches, in a log too."));
+  auto* note = new QLabel("No breakpoints. Add one above, or press F9 on a pass in the Pipeline pane or on an op. "
+                          "Run then pauses at the first step that matches, in a log too.");
   note->setWordWrap(true);
   note->setAlignment(Qt::AlignCenter);
   note->setForegroundRole(QPalette::PlaceholderText);
@@ -66,11 +66,11 @@ void BreakpointsView::setRows(const std::vector<std::pair<QString, bool>>& rows)
 }
 
 PassOutputView::PassOutputView(QWidget* parent) : QTextBrowser(parent) {
-  setAccessibleName(tr("Output of the pass"));
+  setAccessibleName("Output of the pass");
   setFrameShape(QFrame::NoFrame);
   setOpenLinks(false);
   setLineWrapMode(QTextEdit::WidgetWidth);
-  setPlaceholderText(tr("Go to a step to see its time, its diagnostics and whatever else it printed."));
+  setPlaceholderText("Go to a step to see its time, its diagnostics and whatever else it printed.");
   connect(this, &QTextBrowser::anchorClicked, this,
           [this](const QUrl& url) { Q_EMIT linkChosen(url.fragment().toUInt()); });
 }
@@ -89,7 +89,7 @@ void PassOutputView::showOutput(const QString& heading, const std::vector<Part>&
       format.setAnchor(true);
       format.setAnchorHref("#" + QString::number(*part.link));
       format.setFontUnderline(true);
-      format.setToolTip(tr("Select the op"));
+      format.setToolTip("Select the op");
     }
     cursor.insertBlock();
     cursor.insertText(part.text, format);

@@ -12,7 +12,7 @@ QTreeWidget* makeTable(const QString& name, const QString& firstColumn) {
   auto* table = new QTreeWidget;
   table->setObjectName(name);
   table->setAccessibleName(firstColumn);
-  table->setHeaderLabels({firstColumn, PassDialog::tr("Description")});
+  table->setHeaderLabels({firstColumn, "Description"});
   table->setRootIsDecorated(false);
   table->setUniformRowHeights(true);
   table->setColumnWidth(0, 290);
@@ -91,18 +91,18 @@ void CheckedDialog::accept() {
 }
 
 PassDialog::PassDialog(const Choice& initial, QWidget* parent)
-    : CheckedDialog("passDialog", initial.name.isEmpty() ? tr("Add Pass") : tr("Pass Options"), {},
-                    initial.name.isEmpty() ? tr("Add") : tr("Apply"), parent),
-      m_search(makeLine("search", initial.name, tr("Words of its name or description"))),
-      m_list(makeTable("passList", tr("Pass"))), m_optionList(makeTable("optionList", tr("Option"))),
-      m_options(makeLine("options", initial.options, tr("name=value name=value; double-click an option to add it"))),
-      m_anchors(makeLine("anchors", initial.anchors,
-                         tr("The top module, or what the pass requires. For example: func.func"))) {
-  addField(tr("&Search:"), m_search);
+    : CheckedDialog("passDialog", initial.name.isEmpty() ? "Add Pass" : "Pass Options", {},
+                    initial.name.isEmpty() ? "Add" : "Apply", parent),
+      m_search(makeLine("search", initial.name, "Words of its name or description")),
+      m_list(makeTable("passList", "Pass")), m_optionList(makeTable("optionList", "Option")),
+      m_options(makeLine("options", initial.options, "name=value name=value; double-click an option to add it")),
+      m_anchors(
+          makeLine("anchors", initial.anchors, "The top module, or what the pass requires. For example: func.func")) {
+  addField("&Search:", m_search);
   addWidget(m_list, initial.name.isEmpty() ? 3 : 1);
   addWidget(m_optionList, 2);
-  addField(tr("&Options:"), m_options);
-  addField(tr("&Run on each:"), m_anchors);
+  addField("&Options:", m_options);
+  addField("&Run on each:", m_anchors);
   resize(860, 640);
   if (!initial.name.isEmpty()) m_options->setFocus();
 
@@ -116,7 +116,7 @@ PassDialog::PassDialog(const Choice& initial, QWidget* parent)
 
 void PassDialog::setPasses(std::vector<Pass> passes, const QString& note) {
   m_passes = std::move(passes);
-  m_list->headerItem()->setText(1, m_passes.empty() ? note : tr("Description"));
+  m_list->headerItem()->setText(1, m_passes.empty() ? note : "Description");
   filter();
 }
 

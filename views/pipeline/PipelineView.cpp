@@ -9,10 +9,10 @@ namespace {
 
 QString wordFor(PipelineView::Progress progress) {
   switch (progress) {
-  case PipelineView::Progress::Waiting: return PipelineView::tr("still to run");
-  case PipelineView::Progress::Next: return PipelineView::tr("runs next");
-  case PipelineView::Progress::Done: return PipelineView::tr("has run");
-  case PipelineView::Progress::Failed: return PipelineView::tr("failed");
+  case PipelineView::Progress::Waiting: return "still to run";
+  case PipelineView::Progress::Next: return "runs next";
+  case PipelineView::Progress::Done: return "has run";
+  case PipelineView::Progress::Failed: return "failed";
   }
   return {};
 }
@@ -22,7 +22,7 @@ QString wordFor(PipelineView::Progress progress) {
 PipelineView::PipelineView(QWidget* parent)
     : QWidget(parent), m_buttons(new QToolBar), m_list(new QListWidget), m_status(new QLabel) {
   m_list->setObjectName("pipeline.passes");
-  m_list->setAccessibleName(tr("Passes of the pipeline"));
+  m_list->setAccessibleName("Passes of the pipeline");
   m_list->setFrameShape(QFrame::NoFrame);
   m_list->setIconSize(passIconSize);
   m_list->setUniformItemSizes(true);
@@ -36,18 +36,17 @@ PipelineView::PipelineView(QWidget* parent)
   m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   setFocusProxy(m_list);
 
-  addButton("add", tr("Add"), tr("Add Pass…"), Qt::Key_Insert,
+  addButton("add", "Add", "Add Pass…", Qt::Key_Insert,
             [this] { Q_EMIT addRequested(currentRow() < 0 ? m_list->count() : currentRow() + 1); });
   m_rowButtons = {
-      addButton("options", tr("Options"), tr("Options…"), Qt::Key_F2,
-                [this] { Q_EMIT optionsRequested(currentRow()); }),
-      addButton("up", "↑", tr("Move Up"), Qt::CTRL | Qt::Key_Up,
+      addButton("options", "Options", "Options…", Qt::Key_F2, [this] { Q_EMIT optionsRequested(currentRow()); }),
+      addButton("up", "↑", "Move Up", Qt::CTRL | Qt::Key_Up,
                 [this] { Q_EMIT moveRequested(currentRow(), std::max(0, currentRow() - 1)); }),
-      addButton("down", "↓", tr("Move Down"), Qt::CTRL | Qt::Key_Down,
+      addButton("down", "↓", "Move Down", Qt::CTRL | Qt::Key_Down,
                 [this] { Q_EMIT moveRequested(currentRow(), std::min(m_list->count() - 1, currentRow() + 1)); }),
-      addButton("remove", "×", tr("Remove"), Qt::Key_Delete, [this] { Q_EMIT removeRequested(currentRow()); })};
-  addButton("text", tr("Text"), tr("Edit as Text…"), {}, [this] { Q_EMIT textRequested(); });
-  addButton("save", tr("Save"), tr("Save Pipeline…"), {}, [this] { Q_EMIT saveRequested(); });
+      addButton("remove", "×", "Remove", Qt::Key_Delete, [this] { Q_EMIT removeRequested(currentRow()); })};
+  addButton("text", "Text", "Edit as Text…", {}, [this] { Q_EMIT textRequested(); });
+  addButton("save", "Save", "Save Pipeline…", {}, [this] { Q_EMIT saveRequested(); });
 
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});

@@ -14,12 +14,12 @@ constexpr std::array typedKinds{BreakKind::Pass,       BreakKind::Pattern,    Br
                                 BreakKind::OpVanishes, BreakKind::Diagnostic, BreakKind::NpuFinding};
 
 std::vector<BreakpointsView::Kind> describeTypedKinds() {
-  return {{Debugger::tr("Pass"), Debugger::tr("Its flag or name, such as cse")},
-          {Debugger::tr("Pattern"), Debugger::tr("Part of its name; empty for any")},
-          {Debugger::tr("Op appears"), Debugger::tr("Its name, such as memref.alloc")},
-          {Debugger::tr("Op vanishes"), Debugger::tr("Its name, such as linalg.matmul")},
-          {Debugger::tr("Diagnostic"), Debugger::tr("Part of its text; empty for any")},
-          {Debugger::tr("New NPU finding"), Debugger::tr("race, deadlock, overflow…; empty for any")}};
+  return {{"Pass", "Its flag or name, such as cse"},
+          {"Pattern", "Part of its name; empty for any"},
+          {"Op appears", "Its name, such as memref.alloc"},
+          {"Op vanishes", "Its name, such as linalg.matmul"},
+          {"Diagnostic", "Part of its text; empty for any"},
+          {"New NPU finding", "race, deadlock, overflow…; empty for any"}};
 }
 
 void toggle(Debugger& debugger, Breakpoint breakpoint) {
@@ -53,10 +53,9 @@ void showOutputOfStep(PassOutputView& view, const Session& session) {
   const StepId id = session.currentStep();
   if (!session.trace() || id == StepId::Input || id > session.trace()->lastStep()) return view.clear();
   const Step step = session.trace()->step(id);
-  QString heading = Debugger::tr("Step %1: %2").arg(indexOf(id)).arg(toQString(step.pass));
-  if (!step.scope.empty()) heading += Debugger::tr(" on %1").arg(toQString(step.scope));
-  if (step.seconds && step.secondsSharedBy == 1)
-    heading += Debugger::tr(", %1 ms").arg(*step.seconds * 1000, 0, 'f', 2);
+  QString heading = QString("Step %1: %2").arg(indexOf(id)).arg(toQString(step.pass));
+  if (!step.scope.empty()) heading += QString(" on %1").arg(toQString(step.scope));
+  if (step.seconds && step.secondsSharedBy == 1) heading += QString(", %1 ms").arg(*step.seconds * 1000, 0, 'f', 2);
 
   std::vector<PassOutputView::Part> parts;
   llvm::StringRef rest = step.messages;
@@ -78,7 +77,7 @@ void showOutputOfStep(PassOutputView& view, const Session& session) {
   if (parts.empty()) addPlain("It printed nothing.");
   static const QRegularExpression unset(R"([\w-]+=(?= |$))");
   const QString options = toQString(step.options.value_or("")).remove(unset).simplified();
-  if (!options.isEmpty()) parts.push_back({Debugger::tr("Options: %1").arg(options)});
+  if (!options.isEmpty()) parts.push_back({QString("Options: %1").arg(options)});
   view.showOutput(heading, parts);
 }
 
@@ -86,7 +85,7 @@ void showOutputOfStep(PassOutputView& view, const Session& session) {
 
 void installBreakpoints(Workbench& workbench, Debugger& debugger, const PipelineEditor& editor) {
   auto* view = new BreakpointsView(describeTypedKinds());
-  workbench.addPane("breakpoints", Debugger::tr("Breakpoints"), PanePlace::Bottom, view);
+  workbench.addPane("breakpoints", "Breakpoints", PanePlace::Bottom, view);
   const auto change = [&debugger](auto edit) {
     std::vector<Breakpoint> breakpoints = debugger.breakpoints();
     edit(breakpoints);
@@ -110,7 +109,7 @@ void installBreakpoints(Workbench& workbench, Debugger& debugger, const Pipeline
     view->setRows(rows);
   });
 
-  workbench.addCommand(Menu::Run, "run.breakpoint", Debugger::tr("Toggle Breakpoint"), Qt::Key_F9, [&] {
+  workbench.addCommand(Menu::Run, "run.breakpoint", "Toggle Breakpoint", Qt::Key_F9, [&] {
     const bool isOnPass = editor.focusedEntry().has_value();
     if (std::optional<Breakpoint> breakpoint = breakpointInFocus(workbench.session(), debugger, editor))
       toggle(debugger, std::move(*breakpoint));
@@ -121,7 +120,7 @@ void installBreakpoints(Workbench& workbench, Debugger& debugger, const Pipeline
 void installPassOutput(Workbench& workbench) {
   auto* view = new PassOutputView;
   Session& session = workbench.session();
-  workbench.addPane("output", Debugger::tr("Pass Output"), PanePlace::Bottom, view);
+  workbench.addPane("output", "Pass Output", PanePlace::Bottom, view);
   for (const auto signal : {&Session::currentStepChanged, &Session::traceReplaced})
     QObject::connect(&session, signal, view, [view, &session] { showOutputOfStep(*view, session); });
   QObject::connect(&session, &Session::currentStepChanged, view, [&workbench, &session] {

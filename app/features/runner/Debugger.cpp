@@ -152,13 +152,13 @@ void Debugger::skip() {
   const bool isRewrite = m_rewrites && m_rewrites->owns(current);
   const std::int64_t attempt = isRewrite ? m_rewrites->rewrite(current).attempt : Skip::wholePass;
   if (isRewrite && attempt == Skip::wholePass) {
-    Q_EMIT paused(tr("Only a pattern can be skipped. MLIR offers no way to hold back a fold or an erasure."));
+    Q_EMIT paused("Only a pattern can be skipped. MLIR offers no way to hold back a fold or an erasure.");
     return;
   }
   const StepId pass = isRewrite ? m_rewrites->pass() : current;
   const std::shared_ptr<const Run> owner = m_run ? Run::thatMade(m_run, pass) : nullptr;
   if (!owner) {
-    Q_EMIT paused(tr("Go to a step that was run here, then skip it."));
+    Q_EMIT paused("Go to a step that was run here, then skip it.");
     return;
   }
   launch(owner->requestSkipping(m_run, pass, attempt), previousStep(pass));
@@ -304,11 +304,11 @@ void Debugger::arrive(StepId from, const Arrival& arrival) {
 
   if (arrival.hit) {
     if (arrival.hit->rewrite) enter(arrival.step, *arrival.hit->rewrite);
-    if (!arrival.hit->reason.empty()) Q_EMIT paused(tr("Breakpoint: %1").arg(toQString(arrival.hit->reason)));
+    if (!arrival.hit->reason.empty()) Q_EMIT paused(QString("Breakpoint: %1").arg(toQString(arrival.hit->reason)));
   } else if (m_run && !m_rewrites && isAtEnd) {
     reportEnd();
   } else if (!m_run && arrival.step == from) {
-    Q_EMIT paused(tr("This is the last step of the log. Run > Start Pipeline Here runs passes on its IR."));
+    Q_EMIT paused("This is the last step of the log. Run > Start Pipeline Here runs passes on its IR.");
   }
 }
 
@@ -338,9 +338,9 @@ void Debugger::enter(StepId step, std::uint32_t rewrite) {
           m_session.beginDetour(inside, inside->lastShared(),
                                 std::min(idAt<StepId>(indexOf(step) + rewrite), inside->lastStep()));
         } else {
-          Q_EMIT paused(
-              inside ? tr("This pass tries no patterns and runs no other passes, so there is nothing to step into.")
-                     : tr("Cannot step in: %1.").arg(toQString(entered.second)));
+          Q_EMIT paused(inside
+                            ? "This pass tries no patterns and runs no other passes, so there is nothing to step into."
+                            : QString("Cannot step in: %1.").arg(toQString(entered.second)));
         }
         refresh();
       });

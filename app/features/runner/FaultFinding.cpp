@@ -38,21 +38,18 @@ private:
 void FaultFinding::editIr() {
   const Frame& frame = m_session.frame();
   if (frame.isComparison || !frame.after || frame.step != m_session.currentStep() || m_debugger.rewrites())
-    return report(
-        {Severity::Note, Debugger::tr("To edit the IR, go to the input or to a whole pass that has IR after it.")});
+    return report({Severity::Note, "To edit the IR, go to the input or to a whole pass that has IR after it."});
   const SourceText& source = frame.after->source();
   if (source.bytes().size() > maxEditedSize)
-    return report({Severity::Note,
-                   Debugger::tr("IR of more than 8 MB cannot be edited here. Edit it as a file, and open that.")});
+    return report({Severity::Note, "IR of more than 8 MB cannot be edited here. Edit it as a file, and open that."});
 
-  auto* dialog = new CheckedDialog(
-      "editDialog", Debugger::tr("Edit IR"),
-      Debugger::tr("Your edit becomes a step, and the remaining passes run on it. No file is changed."),
-      Debugger::tr("Continue from This"), m_workbench.window());
+  auto* dialog = new CheckedDialog("editDialog", "Edit IR",
+                                   "Your edit becomes a step, and the remaining passes run on it. No file is changed.",
+                                   "Continue from This", m_workbench.window());
   auto* text = new QPlainTextEdit(toQString(source.bytes()));
   text->setFont(codeFont());
   text->setLineWrapMode(QPlainTextEdit::NoWrap);
-  text->setAccessibleName(Debugger::tr("IR"));
+  text->setAccessibleName("IR");
   if (const std::vector<OpId> selected = m_session.selectedOn(Side::After); !selected.empty()) {
     const std::uint32_t row = source.rowAt(frame.after->op(selected.front()).text.begin);
     text->setTextCursor(QTextCursor(text->document()->findBlockByNumber(static_cast<int>(row))));
@@ -89,9 +86,9 @@ void FaultFinding::saveReproducer() {
       std::min(m_session.currentStep(), m_debugger.rewrites() ? m_debugger.rewrites()->pass() : trace->lastStep());
   const StepId step =
       current != StepId::Input && trace->step(current).failed ? current : firstFailedStep(*trace).value_or(current);
-  const QString path = QFileDialog::getSaveFileName(
-      m_workbench.window(), Debugger::tr("Save Reproducer for Step %1").arg(indexOf(step)),
-      QFileInfo(m_session.path()).dir().filePath("reproducer.mlir"), Debugger::tr("MLIR (*.mlir)"));
+  const QString path =
+      QFileDialog::getSaveFileName(m_workbench.window(), QString("Save Reproducer for Step %1").arg(indexOf(step)),
+                                   QFileInfo(m_session.path()).dir().filePath("reproducer.mlir"), "MLIR (*.mlir)");
   if (path.isEmpty()) return;
   m_saving.start(
       [=](const std::stop_token&) -> Report {
@@ -100,7 +97,7 @@ void FaultFinding::saveReproducer() {
         if (llvm::Error error = writeText(path, file->text)) return reportOf(std::move(error));
         return {
             file->caveats.empty() ? Severity::Note : Severity::Warning,
-            Debugger::tr(
+            QString(
                 "Saved step %1 as %2. mlir-opt, irscope-opt and programs like them run it with --run-reproducer. %3")
                 .arg(QString::number(indexOf(step)), path, toQString(llvm::join(file->caveats, " ")))
                 .trimmed()};
@@ -115,10 +112,9 @@ void installFaultFinding(Workbench& workbench, Debugger& debugger) {
   const auto add = [&](const char* id, const QString& text, void (FaultFinding::*run)()) {
     return workbench.addCommand(Menu::Run, id, text, {}, [=] { (tools->*run)(); });
   };
-  QAction* edit = add("run.editIr", Debugger::tr("Edit IR and Continue…"), &FaultFinding::editIr);
-  QAction* compare =
-      add("run.comparePrevious", Debugger::tr("Compare with Previous Run"), &FaultFinding::compareWithPreviousRun);
-  QAction* reproducer = add("run.reproducer", Debugger::tr("Save Reproducer…"), &FaultFinding::saveReproducer);
+  QAction* edit = add("run.editIr", "Edit IR and Continue…", &FaultFinding::editIr);
+  QAction* compare = add("run.comparePrevious", "Compare with Previous Run", &FaultFinding::compareWithPreviousRun);
+  QAction* reproducer = add("run.reproducer", "Save Reproducer…", &FaultFinding::saveReproducer);
 
   Session& session = workbench.session();
   const auto enable = [=, &session, &debugger] {

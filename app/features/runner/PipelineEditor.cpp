@@ -22,11 +22,11 @@ PipelineEditor::PipelineEditor(Workbench& workbench, Debugger& debugger)
     : QObject(&debugger), m_workbench(workbench), m_debugger(debugger), m_picker(new QComboBox),
       m_view(new PipelineView) {
   m_picker->setObjectName("pipeline");
-  m_picker->setAccessibleName(tr("Pipeline"));
-  m_picker->setToolTip(tr("The pipeline that Step and Run apply"));
+  m_picker->setAccessibleName("Pipeline");
+  m_picker->setToolTip("The pipeline that Step and Run apply");
   m_picker->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   workbench.addTool(ToolGroup::Pipeline, m_picker);
-  workbench.addPane("passes", tr("Pipeline"), PanePlace::LeftBottom, m_view);
+  workbench.addPane("passes", "Pipeline", PanePlace::LeftBottom, m_view);
   connectView();
 
   Session& session = workbench.session();
@@ -71,15 +71,15 @@ void PipelineEditor::connectView() {
     m_view->setCurrentRow(to);
   });
 
-  m_view->addRowAction(m_workbench.addCommand(Menu::Run, "run.toPass", tr("Run to Selected Pass"),
-                                              Qt::CTRL | Qt::Key_F10, [this] { runToCurrentRow(); }));
-  m_workbench.addCommand(Menu::Run, "run.addPass", tr("Add Pass…"), {},
+  m_view->addRowAction(m_workbench.addCommand(Menu::Run, "run.toPass", "Run to Selected Pass", Qt::CTRL | Qt::Key_F10,
+                                              [this] { runToCurrentRow(); }));
+  m_workbench.addCommand(Menu::Run, "run.addPass", "Add Pass…", {},
                          [this] { askForPass(int(m_debugger.settings().pipeline.entries.size()), /*isNew=*/true); });
-  m_workbench.addCommand(Menu::Run, "run.pipelineText", tr("Edit Pipeline as Text…"), {}, [this] { askForText(); });
-  m_workbench.addCommand(Menu::Run, "run.savePipeline", tr("Save Pipeline…"), {}, [this] { askForName(); });
-  m_workbench.addCommand(Menu::Run, "run.openPipeline", tr("Open Pipeline…"), {}, [this] {
-    const QString path = QFileDialog::getOpenFileName(m_workbench.window(), tr("Open Pipeline"), {},
-                                                      tr("Pipelines (*.json);;All files (*)"));
+  m_workbench.addCommand(Menu::Run, "run.pipelineText", "Edit Pipeline as Text…", {}, [this] { askForText(); });
+  m_workbench.addCommand(Menu::Run, "run.savePipeline", "Save Pipeline…", {}, [this] { askForName(); });
+  m_workbench.addCommand(Menu::Run, "run.openPipeline", "Open Pipeline…", {}, [this] {
+    const QString path =
+        QFileDialog::getOpenFileName(m_workbench.window(), "Open Pipeline", {}, "Pipelines (*.json);;All files (*)");
     if (!path.isEmpty()) choose(path.toStdString());
   });
 }
@@ -116,7 +116,8 @@ void PipelineEditor::adaptToFile() {
     // Never by name: a file must not get to say which other file is read.
     llvm::Expected<Pipeline> own = parsePipeline(*text);
     if (!own)
-      return m_workbench.session().report(Severity::Warning, tr("The reproducer's %1").arg(messageOf(own.takeError())));
+      return m_workbench.session().report(Severity::Warning,
+                                          QString("The reproducer's %1").arg(messageOf(own.takeError())));
     m_debugger.setPipeline(std::move(*own));
     m_workbench.showPane("passes");
   } else if ((previous == Language::Mlir) != (m_language == Language::Mlir)) {
@@ -130,7 +131,7 @@ void PipelineEditor::fillPicker() {
   m_picker->clear();
   for (const fs::path& file : pipelineFiles())
     m_picker->addItem(toQString(file.stem().native()), toQString(file.native()));
-  const QString name = chosen.name.empty() ? tr("custom") : toQString(chosen.name);
+  const QString name = chosen.name.empty() ? "custom" : toQString(chosen.name);
   if (chosen.name.empty() || m_picker->findText(name) < 0) m_picker->addItem(name);
   m_picker->setCurrentIndex(chosen.name.empty() ? m_picker->count() - 1 : m_picker->findText(name));
 }
@@ -167,27 +168,25 @@ void PipelineEditor::showPipeline() {
 QString PipelineEditor::statusText() const {
   const RunSettings& settings = m_debugger.settings();
   const RunPtr& run = m_debugger.run();
-  if (settings.pipeline.entries.empty() && settings.compiler.isBuiltIn())
-    return tr("The pipeline is empty. Add a pass.");
-  if (m_debugger.rewrites()) return tr("Inside a pass, one rewrite at a time. Shift+F11 steps out.");
+  if (settings.pipeline.entries.empty() && settings.compiler.isBuiltIn()) return "The pipeline is empty. Add a pass.";
+  if (m_debugger.rewrites()) return "Inside a pass, one rewrite at a time. Shift+F11 steps out.";
   if (!run) {
     const QString tool =
-        settings.compiler.isBuiltIn() ? "" : tr("Runs in %1. ").arg(toQString(settings.compiler.command[0]));
-    return tool + tr("F10 runs one pass, F5 all.");
+        settings.compiler.isBuiltIn() ? "" : QString("Runs in %1. ").arg(toQString(settings.compiler.command[0]));
+    return tool + "F10 runs one pass, F5 all.";
   }
-  if (m_debugger.isRunStale())
-    return tr("The settings have changed. Step and Run repeat the passes that this affects.");
+  if (m_debugger.isRunStale()) return "The settings have changed. Step and Run repeat the passes that this affects.";
 
   const RunStatus status = run->status();
   const QString next =
-      status.next ? tr("%1 on %2").arg(toQString(status.next->pass), toQString(status.next->scope)) : "";
+      status.next ? QString("%1 on %2").arg(toQString(status.next->pass), toQString(status.next->scope)) : "";
   switch (status.state) {
-  case RunState::Running: return next.isEmpty() ? tr("Running…") : tr("Running %1…").arg(next);
-  case RunState::Paused: return tr("Next: %1").arg(next);
-  case RunState::Finished: return tr("All passes have run.");
-  case RunState::Failed: return tr("A pass failed. The Run menu can skip it, reduce the case or save a reproducer.");
-  case RunState::Refused: return tr("The pipeline could not run.");
-  case RunState::Stopped: return tr("Stopped. Step and Run go on from the last complete step.");
+  case RunState::Running: return next.isEmpty() ? "Running…" : QString("Running %1…").arg(next);
+  case RunState::Paused: return QString("Next: %1").arg(next);
+  case RunState::Finished: return "All passes have run.";
+  case RunState::Failed: return "A pass failed. The Run menu can skip it, reduce the case or save a reproducer.";
+  case RunState::Refused: return "The pipeline could not run.";
+  case RunState::Stopped: return "Stopped. Step and Run go on from the last complete step.";
   }
   return {};
 }
@@ -196,7 +195,7 @@ void PipelineEditor::loadPasses() {
   const std::pair wanted(m_debugger.isCompilerTrusted() ? m_debugger.settings().compiler : Compiler(), m_language);
   if (std::exchange(m_listed, wanted) == wanted) return;
   m_passes.clear();
-  m_passesNote = tr("Asking the compiler for its passes…");
+  m_passesNote = "Asking the compiler for its passes…";
   using Listing = std::pair<std::vector<PassDialog::Pass>, QString>;
   m_listing.start(
       [wanted](const std::stop_token& stop) -> Listing {
@@ -229,7 +228,7 @@ void PipelineEditor::askForPass(int row, bool isNew) {
     PipelineEntry entry{choice.name.toStdString(), choice.options.toStdString(), {}, old.enabled};
     for (const QString& anchor : choice.anchors.split(' ', Qt::SkipEmptyParts))
       entry.anchors.push_back(anchor.toStdString());
-    if (entry.name.empty()) return tr("Choose a pass.");
+    if (entry.name.empty()) return "Choose a pass.";
     if (llvm::Error error = parsePipeline(entry.text()).takeError()) return messageOf(std::move(error));
     edit([&](std::vector<PipelineEntry>& entries) {
       if (isNew) entries.emplace(entries.begin() + row);
@@ -243,13 +242,13 @@ void PipelineEditor::askForPass(int row, bool isNew) {
 void PipelineEditor::askForText() {
   const Pipeline& pipeline = m_debugger.settings().pipeline;
   const QString shown = toQString(m_language == Language::Mlir ? pipeline.text() : pipeline.listText());
-  auto* dialog = new CheckedDialog("pipelineTextDialog", tr("Pipeline as Text"),
-                                   tr("MLIR's or LLVM's textual form, or a comma-separated list of passes."),
-                                   tr("Apply"), m_workbench.window());
+  auto* dialog = new CheckedDialog("pipelineTextDialog", "Pipeline as Text",
+                                   "MLIR's or LLVM's textual form, or a comma-separated list of passes.", "Apply",
+                                   m_workbench.window());
   auto* text = new QPlainTextEdit(shown);
   text->setFont(codeFont());
   text->setTabChangesFocus(true);
-  dialog->addField(tr("&Pipeline:"), text, 1);
+  dialog->addField("&Pipeline:", text, 1);
   dialog->ask([=, this]() -> QString {
     if (text->toPlainText() == shown) return {};
     llvm::Expected<Pipeline> parsed = parsePipeline(text->toPlainText().toStdString());
@@ -261,23 +260,23 @@ void PipelineEditor::askForText() {
 
 void PipelineEditor::askForName() {
   const fs::path folder = userPipelineFolder();
-  auto* dialog =
-      new CheckedDialog("savePipelineDialog", tr("Save Pipeline"),
-                        tr("It is saved in %1, and then appears in the list of pipelines and works with --pipeline.")
-                            .arg(toQString(folder.native())),
-                        tr("Save"), m_workbench.window());
+  auto* dialog = new CheckedDialog(
+      "savePipelineDialog", "Save Pipeline",
+      QString("It is saved in %1, and then appears in the list of pipelines and works with --pipeline.")
+          .arg(toQString(folder.native())),
+      "Save", m_workbench.window());
   auto* field = new QLineEdit;
-  dialog->addField(tr("&Name:"), field);
+  dialog->addField("&Name:", field);
   dialog->ask([=, this, warnedAbout = QString()]() mutable -> QString {
     const QString name = field->text().trimmed();
     if (name.isEmpty() || name.contains('/') || name.startsWith('.'))
-      return tr("Give a name, without '/' or a leading '.'.");
+      return "Give a name, without '/' or a leading '.'.";
     const fs::path file = folder / (name + ".json").toStdString();
     const std::vector<fs::path> files = pipelineFiles();
     const auto namesake = std::ranges::find(files, file.filename(), &fs::path::filename);
-    if (namesake != files.end() && *namesake != file) return tr("A bundled pipeline has that name.");
+    if (namesake != files.end() && *namesake != file) return "A bundled pipeline has that name.";
     if (namesake != files.end() && std::exchange(warnedAbout, name) != name)
-      return tr("You have a pipeline of that name. Save again to replace it.");
+      return "You have a pipeline of that name. Save again to replace it.";
     QDir().mkpath(toQString(folder.native()));
     if (llvm::Error error = writePipelineFile(m_debugger.settings().pipeline, file)) return messageOf(std::move(error));
     choose(file);
@@ -289,7 +288,7 @@ void PipelineEditor::runToCurrentRow() {
   const std::vector<PipelineEntry>& entries = m_debugger.settings().pipeline.entries;
   if (!m_workbench.session().trace()) return;
   if (m_view->currentRow() < 0) {
-    Q_EMIT m_debugger.paused(tr("Select the pass to run to."));
+    Q_EMIT m_debugger.paused("Select the pass to run to.");
     return;
   }
   m_debugger.runToEntry(std::ranges::count_if(std::span(entries).first(m_view->currentRow()), &PipelineEntry::enabled));

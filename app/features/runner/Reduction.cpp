@@ -55,7 +55,7 @@ class ReductionCommand : public QObject {
 public:
   ReductionCommand(Workbench& workbench, Debugger& debugger)
       : QObject(&debugger), m_workbench(workbench), m_debugger(debugger) {
-    m_action = workbench.addCommand(Menu::Run, "run.reduce", Debugger::tr("Reduce Failure…"), {}, [this] { ask(); });
+    m_action = workbench.addCommand(Menu::Run, "run.reduce", "Reduce Failure…", {}, [this] { ask(); });
     m_progressTimer.setInterval(progressMilliseconds);
     connect(&m_progressTimer, &QTimer::timeout, this, &ReductionCommand::showProgress);
     connect(&debugger, &Debugger::stateChanged, this, &ReductionCommand::updateAction);
@@ -71,35 +71,32 @@ private:
   void ask() {
     if (!m_debugger.mayStartCompiler()) return;
     auto* dialog = new CheckedDialog(
-        "reduceDialog", Debugger::tr("Reduce Failure"),
-        Debugger::tr(
-            "Shrinks the pipeline and then the IR while the same crash, error, hang, wrong result or NPU finding "
-            "remains. Cancelling saves the best case so far."),
-        Debugger::tr("Reduce"), m_workbench.window());
+        "reduceDialog", "Reduce Failure",
+        "Shrinks the pipeline and then the IR while the same crash, error, hang, wrong result or NPU finding "
+        "remains. Cancelling saves the best case so far.",
+        "Reduce", m_workbench.window());
     const QFileInfo source(m_workbench.session().path());
     const QString name = source.completeBaseName() + (source.suffix() == "ll" ? ".reduced.ll" : ".reduced.mlir");
     auto* path =
         new QLineEdit((QFileInfo(source.path()).isWritable() ? source.dir() : QDir::home()).absoluteFilePath(name));
     path->setObjectName("path");
     auto* test = new QLineEdit;
-    test->setPlaceholderText(
-        Debugger::tr("Optional: it gets a file with the pipeline's output, and must keep failing"));
+    test->setPlaceholderText("Optional: it gets a file with the pipeline's output, and must keep failing");
     auto* patience = new QDoubleSpinBox;
     patience->setRange(0.1, 1e5);
     patience->setDecimals(1);
     patience->setSuffix(" s");
     const bool wasStopped = m_debugger.run() && m_debugger.run()->status().state == RunState::Stopped;
     patience->setValue(wasStopped ? patienceForHangs : defaultPatience);
-    dialog->addField(Debugger::tr("&Save as:"), path);
-    dialog->addField(Debugger::tr("Your own &test command:"), test);
-    dialog->addField(Debugger::tr("A pass &hangs if it takes longer than:"), patience);
+    dialog->addField("&Save as:", path);
+    dialog->addField("Your own &test command:", test);
+    dialog->addField("A pass &hangs if it takes longer than:", patience);
 
     dialog->ask([=, this, warnedAbout = QString()]() mutable -> QString {
       const QFileInfo file(path->text());
-      if (file.isDir() || !QFileInfo(file.absolutePath()).isWritable())
-        return Debugger::tr("That file cannot be written.");
+      if (file.isDir() || !QFileInfo(file.absolutePath()).isWritable()) return "That file cannot be written.";
       if (file.exists() && std::exchange(warnedAbout, path->text()) != path->text())
-        return Debugger::tr("That file exists. Press Reduce again to replace it.");
+        return "That file exists. Press Reduce again to replace it.";
       start({m_workbench.session().lastingTrace(),
              m_debugger.requestFromOrigin(),
              {.settings = m_debugger.settings(),
@@ -119,10 +116,9 @@ private:
           const OutsideThreadBudget waiting;
           llvm::Expected<Reduction> reduction = reduceTask(task, stop, *progress);
           if (llvm::Error error = reduction ? writeText(task.path, reduction->fileText()) : reduction.takeError())
-            return {Severity::Error,
-                    Debugger::tr("Cannot reduce: %1").arg(toQString(llvm::toString(std::move(error))))};
+            return {Severity::Error, QString("Cannot reduce: %1").arg(toQString(llvm::toString(std::move(error))))};
           const std::string cause = reduction->culprit.empty() ? "" : " by " + reduction->culprit;
-          return {Severity::Note, Debugger::tr("%1, and still %2. Saved as %3")
+          return {Severity::Note, QString("%1, and still %2. Saved as %3")
                                       .arg(toQString(reduction->summary()),
                                            toQString(reduction->symptom.description() + cause), task.path)};
         },
@@ -139,10 +135,8 @@ private:
 
   void showProgress() {
     const std::lock_guard lock(m_progress->mutex);
-    const QString text =
-        m_progress->text.empty() ? Debugger::tr("looking for the failure") : toQString(m_progress->text);
-    m_workbench.showProgress("reduce", Debugger::tr("Reducing: %1").arg(text), -1,
-                             [this] { m_interrupt.request_stop(); });
+    const QString text = m_progress->text.empty() ? "looking for the failure" : toQString(m_progress->text);
+    m_workbench.showProgress("reduce", QString("Reducing: %1").arg(text), -1, [this] { m_interrupt.request_stop(); });
   }
 
   Workbench& m_workbench;

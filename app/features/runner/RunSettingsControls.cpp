@@ -16,17 +16,17 @@ constexpr int recentToolCount = 8;
 void showTargets(QComboBox& picker, const QString& chosen) {
   const QSignalBlocker quiet(picker);
   picker.clear();
-  picker.addItem(Debugger::tr("Target from IR"), "");
+  picker.addItem("Target from IR", "");
   for (const npu::Target& target : npu::bundledTargets())
     picker.addItem(toQString(target.name), toQString(target.name));
   if (picker.findData(chosen) < 0) picker.addItem(QFileInfo(chosen).fileName(), chosen);
-  picker.addItem(Debugger::tr("Target file…"));
+  picker.addItem("Target file…");
   picker.setCurrentIndex(std::max(0, picker.findData(chosen)));
 }
 
 void askForTargetFile(Workbench& workbench) {
-  const QString path = QFileDialog::getOpenFileName(workbench.window(), Debugger::tr("Open Target"), {},
-                                                    Debugger::tr("Targets (*.json);;All files (*)"));
+  const QString path =
+      QFileDialog::getOpenFileName(workbench.window(), "Open Target", {}, "Targets (*.json);;All files (*)");
   if (path.isEmpty()) return;
   if (llvm::Error error = npu::loadTarget(path.toStdString()).takeError())
     workbench.session().report(Severity::Error, toQString(llvm::toString(std::move(error))));
@@ -38,8 +38,8 @@ void addTargetPicker(Workbench& workbench) {
   Session& session = workbench.session();
   auto* picker = new QComboBox;
   picker->setObjectName("target");
-  picker->setAccessibleName(Debugger::tr("Target"));
-  picker->setToolTip(Debugger::tr("The NPU to compile for and check against. What the IR declares wins."));
+  picker->setAccessibleName("Target");
+  picker->setToolTip("The NPU to compile for and check against. What the IR declares wins.");
   const auto show = [picker, &session] { showTargets(*picker, session.target()); };
   show();
   QObject::connect(&session, &Session::targetChanged, picker, show);
@@ -60,7 +60,7 @@ QComboBox* makeCommandField(const Compiler& current) {
   field->setEditable(true);
   field->setCompleter(nullptr);
   field->setInsertPolicy(QComboBox::NoInsert);
-  field->lineEdit()->setPlaceholderText(Debugger::tr("Empty for the built-in compiler, irscope-opt"));
+  field->lineEdit()->setPlaceholderText("Empty for the built-in compiler, irscope-opt");
   field->addItem("");
   field->addItems(QSettings().value(recentToolsKey).toStringList());
   for (const ToolPreset& preset : toolPresets()) {
@@ -82,26 +82,26 @@ void rememberTool(const QString& command) {
 void askForCompiler(Workbench& workbench, Debugger& debugger) {
   const Compiler& current = debugger.settings().compiler;
   auto* dialog = new CheckedDialog(
-      "compilerDialog", Debugger::tr("Compiler"),
-      Debugger::tr("Any program like mlir-opt, opt or llc, with its own flags. IRScope adds the pipeline and the flags "
-                   "that print the IR. No shell reads the command; {target} stands for the chosen target."),
-      Debugger::tr("Use"), workbench.window());
+      "compilerDialog", "Compiler",
+      "Any program like mlir-opt, opt or llc, with its own flags. IRScope adds the pipeline and the flags "
+      "that print the IR. No shell reads the command; {target} stands for the chosen target.",
+      "Use", workbench.window());
   QComboBox* command = makeCommandField(current);
   auto* plugins = new QPlainTextEdit(toQString(llvm::join(current.plugins, "\n")));
   plugins->setObjectName("plugins");
   plugins->setTabChangesFocus(true);
   plugins->setFixedHeight(4 * plugins->fontMetrics().lineSpacing() + 12);
-  dialog->addField(Debugger::tr("&Command:"), command);
-  dialog->addField(Debugger::tr("Dialect and pass &plugins, one file on each line:"), plugins);
+  dialog->addField("&Command:", command);
+  dialog->addField("Dialect and pass &plugins, one file on each line:", plugins);
   dialog->ask([=, &debugger]() -> QString {
     Compiler compiler{splitCommand(command->currentText().toStdString())};
     if (!compiler.isBuiltIn() && QStandardPaths::findExecutable(toQString(compiler.command[0])).isEmpty() &&
         !QFileInfo(toQString(compiler.command[0])).isExecutable())
-      return Debugger::tr("There is no program '%1'. Give its full path.").arg(toQString(compiler.command[0]));
+      return QString("There is no program '%1'. Give its full path.").arg(toQString(compiler.command[0]));
     for (const QString& line : plugins->toPlainText().split('\n')) {
       const QFileInfo plugin(line.trimmed());
       if (line.trimmed().isEmpty()) continue;
-      if (!plugin.isFile()) return Debugger::tr("There is no file '%1'.").arg(line.trimmed());
+      if (!plugin.isFile()) return QString("There is no file '%1'.").arg(line.trimmed());
       compiler.plugins.push_back(plugin.absoluteFilePath().toStdString());
     }
     if (!compiler.isBuiltIn()) rememberTool(command->currentText().trimmed());
@@ -114,9 +114,9 @@ void askForCompiler(Workbench& workbench, Debugger& debugger) {
 
 void installRunSettings(Workbench& workbench, Debugger& debugger) {
   addTargetPicker(workbench);
-  workbench.addCommand(Menu::Run, "run.compiler", Debugger::tr("Compiler and Plugins…"), {},
+  workbench.addCommand(Menu::Run, "run.compiler", "Compiler and Plugins…", {},
                        [&] { askForCompiler(workbench, debugger); });
-  QAction* verify = workbench.addCommand(Menu::Run, "run.verify", Debugger::tr("Verify Results After Each Step"), {},
+  QAction* verify = workbench.addCommand(Menu::Run, "run.verify", "Verify Results After Each Step", {},
                                          [&debugger] { debugger.setVerify(!debugger.settings().verify); });
   verify->setCheckable(true);
   QObject::connect(&debugger, &Debugger::settingsChanged, verify,
@@ -125,23 +125,22 @@ void installRunSettings(Workbench& workbench, Debugger& debugger) {
 
 bool askToStart(const Compiler& compiler, QWidget* window) {
   QStringList lines;
-  if (!compiler.isBuiltIn()) lines << Debugger::tr("Command: %1").arg(toQString(joinCommand(compiler.command)));
-  for (const std::string& plugin : compiler.plugins) lines << Debugger::tr("Plugin: %1").arg(toQString(plugin));
+  if (!compiler.isBuiltIn()) lines << QString("Command: %1").arg(toQString(joinCommand(compiler.command)));
+  for (const std::string& plugin : compiler.plugins) lines << QString("Plugin: %1").arg(toQString(plugin));
 
   // In a box that scrolls, so that no part of a long command can be pushed off the screen.
   QDialog dialog(window);
   dialog.setObjectName("consentDialog");
-  dialog.setWindowTitle(Debugger::tr("Start This Program?"));
-  auto* question =
-      new QLabel(Debugger::tr("The workspace names code to run. It will be able to do whatever you can do, "
-                              "so start it only if you trust where it came from."));
+  dialog.setWindowTitle("Start This Program?");
+  auto* question = new QLabel("The workspace names code to run. It will be able to do whatever you can do, "
+                              "so start it only if you trust where it came from.");
   question->setWordWrap(true);
   auto* shown = new QPlainTextEdit(lines.join('\n'));
-  shown->setAccessibleName(Debugger::tr("What would be started"));
+  shown->setAccessibleName("What would be started");
   shown->setReadOnly(true);
   shown->setFont(codeFont());
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-  buttons->addButton(Debugger::tr("&Start"), QDialogButtonBox::AcceptRole)->setAutoDefault(false);
+  buttons->addButton("&Start", QDialogButtonBox::AcceptRole)->setAutoDefault(false);
   QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
   QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
   auto* layout = new QVBoxLayout(&dialog);

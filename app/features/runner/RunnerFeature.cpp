@@ -19,16 +19,16 @@ Controls addControls(Workbench& workbench, Debugger& debugger) {
   const auto add = [&](const char* id, const QString& text, const QKeySequence& shortcut, void (Debugger::*run)()) {
     return workbench.addCommand(Menu::Run, id, text, shortcut, [&debugger, run] { (debugger.*run)(); });
   };
-  const Controls controls{
-      .back = add("run.back", Debugger::tr("Back"), Qt::SHIFT | Qt::Key_F10, &Debugger::back),
-      .step = add("run.step", Debugger::tr("Step"), Qt::Key_F10, &Debugger::step),
-      .run = add("run.run", Debugger::tr("Run"), Qt::Key_F5, &Debugger::resume),
-      .stop = add("run.stop", Debugger::tr("Stop"), Qt::SHIFT | Qt::Key_F5, &Debugger::stop),
-      .stepInto = add("run.stepInto", Debugger::tr("Step into Rewrites"), Qt::Key_F11, &Debugger::stepInto),
-      .stepOut = add("run.stepOut", Debugger::tr("Step Out"), Qt::SHIFT | Qt::Key_F11, &Debugger::stepOut),
-      .skip = add("run.skip", Debugger::tr("Skip This Pass or Rewrite"), {}, &Debugger::skip),
-      .restart = add("run.restart", Debugger::tr("Restart"), Qt::CTRL | Qt::SHIFT | Qt::Key_F5, &Debugger::restart),
-      .startHere = add("run.startHere", Debugger::tr("Start Pipeline Here"), {}, &Debugger::startHere)};
+  const Controls controls{.back = add("run.back", "Back", Qt::SHIFT | Qt::Key_F10, &Debugger::back),
+                          .step = add("run.step", "Step", Qt::Key_F10, &Debugger::step),
+                          .run = add("run.run", "Run", Qt::Key_F5, &Debugger::resume),
+                          .stop = add("run.stop", "Stop", Qt::SHIFT | Qt::Key_F5, &Debugger::stop),
+                          .stepInto = add("run.stepInto", "Step into Rewrites", Qt::Key_F11, &Debugger::stepInto),
+                          .stepOut = add("run.stepOut", "Step Out", Qt::SHIFT | Qt::Key_F11, &Debugger::stepOut),
+                          .skip = add("run.skip", "Skip This Pass or Rewrite", {}, &Debugger::skip),
+                          .restart =
+                              add("run.restart", "Restart", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, &Debugger::restart),
+                          .startHere = add("run.startHere", "Start Pipeline Here", {}, &Debugger::startHere)};
   using enum ControlIcon;
   for (const auto& [action, icon] :
        {std::pair(controls.back, Back), std::pair(controls.step, Step), std::pair(controls.stepInto, Into),
@@ -36,7 +36,7 @@ Controls addControls(Workbench& workbench, Debugger& debugger) {
     action->setIcon(controlIcon(icon));
     workbench.addTool(ToolGroup::Run, action);
   }
-  controls.stepInto->setIconText(Debugger::tr("Into"));
+  controls.stepInto->setIconText("Into");
   return controls;
 }
 
@@ -54,9 +54,8 @@ void showState(const Controls& controls, Workbench& workbench, Debugger& debugge
 
   if (!debugger.isBusy() && (!status || status->state != RunState::Running)) return workbench.hideProgress("run");
   const bool isInPass = status && status->state == RunState::Running && status->next;
-  workbench.showProgress(
-      "run", isInPass ? Debugger::tr("Running %1").arg(toQString(status->next->pass)) : Debugger::tr("Running"), -1,
-      [&debugger] { debugger.stop(); });
+  workbench.showProgress("run", isInPass ? QString("Running %1").arg(toQString(status->next->pass)) : "Running", -1,
+                         [&debugger] { debugger.stop(); });
 }
 
 QJsonValue saveState(const Debugger& debugger) {
