@@ -16,6 +16,11 @@ SourceTextPtr textAfter(const Trace& trace, StepId step) {
   return llvm::expectedToOptional(trace.text(step, Side::After)).value_or(nullptr);
 }
 
+/// What the step itself printed. A log of functions has far less of that than of whole modules.
+SourceTextPtr ownText(const Trace& trace, StepId step) {
+  return llvm::expectedToOptional(trace.coveredText(step, Side::After)).value_or(nullptr);
+}
+
 SnapshotPtr snapshotAfter(const Trace& trace, StepId step) {
   return llvm::expectedToOptional(trace.snapshot(step, Side::After)).value_or(nullptr);
 }
@@ -88,7 +93,7 @@ llvm::Expected<Target> fallbackTarget(const Trace& trace, StepId step, std::stri
   const SourceTextPtr own = textAfter(trace, step);
   if (own && (mayDeclareTarget(own->bytes()) || !llvm::StringRef(own->bytes()).contains("VPU"))) return target;
   for (std::uint32_t earlier = indexOf(step); earlier-- > 0;)
-    if (const SourceTextPtr text = textAfter(trace, idAt<StepId>(earlier)); text && mayDeclareTarget(text->bytes()))
+    if (const SourceTextPtr text = ownText(trace, idAt<StepId>(earlier)); text && mayDeclareTarget(text->bytes()))
       return declaredAfter(trace, idAt<StepId>(earlier), *target);
   return target;
 }
@@ -125,18 +130,29 @@ bool TraceCheck::advance(const Trace& trace, const std::stop_token& stop, std::c
         std::chrono::ceil<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start) > time)
       return false;
     const bool taken = takeIn(trace, idAt<StepId>(m_nextStep), stop);
+    if (taken) m_lastTakenStep = idAt<StepId>(m_nextStep);
     if (!taken && stop.stop_requested()) return false;
     if (!taken && m_nextStep == last) break;
   }
   return true;
 }
 
+bool TraceCheck::leavesSchedulesAlone(const Trace& trace, StepId id) const {
+  const Step step = trace.step(id);
+  // Once there is a schedule, any function may be one that it calls.
+  if (!m_steps.empty()) return step.changed == false;
+  if (step.coverage != Coverage::Part) return false;
+  const SourceTextPtr text = ownText(trace, id);
+  return text && !mayHoldSchedule(text->bytes(), m_earliest) && !mayDeclareTarget(text->bytes());
+}
+
 bool TraceCheck::takeIn(const Trace& trace, StepId step, const std::stop_token& stop) {
   StepSummary summary{.step = step};
   const StepSummary* previous = m_steps.empty() ? nullptr : m_steps.back().get();
-  if (previous && indexOf(previous->step) + 1 == indexOf(step) && trace.step(step).changed == false) {
-    m_steps.push_back(
-        std::make_shared<StepSummary>(StepSummary{step, previous->verdict, previous->totals, previous->faults}));
+  if (m_lastTakenStep && indexOf(*m_lastTakenStep) + 1 == indexOf(step) && leavesSchedulesAlone(trace, step)) {
+    if (previous)
+      m_steps.push_back(
+          std::make_shared<StepSummary>(StepSummary{step, previous->verdict, previous->totals, previous->faults}));
     return true;
   }
   const SourceTextPtr text = textAfter(trace, step);

@@ -62,12 +62,15 @@ public:
   StepId firstStepWith(std::string_view identity, StepId step) const;
 
 private:
+  /// True if that is plain without composing the module.
+  bool leavesSchedulesAlone(const Trace& trace, StepId id) const;
   /// False after a stop request, and if the step has no text.
   bool takeIn(const Trace& trace, StepId step, const std::stop_token& stop);
 
   Target m_target;
   Stage m_earliest;
   std::uint32_t m_nextStep = 0;
+  std::optional<StepId> m_lastTakenStep;
   std::optional<StepId> m_lastDeclaringStep;
   std::vector<std::shared_ptr<const StepSummary>> m_steps;
 };
