@@ -1,3 +1,4 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
 #include "ir_model/npu/checks/TraceAnalysis.h"
 #include "ir_model/npu/checks/Wording.h"
@@ -126,8 +127,16 @@ void explainGaps(const Outcome& outcome) {
                  << ": nothing was checked: no function holds VPURT.Task or async.execute ops\n";
 }
 
+TraceCheck checkSteps(const Trace& trace, const Target& target) {
+  Activity activity("Checking each step");
+  TraceCheck check(target, Stage::Async);
+  while (!check.advance(trace, {}, std::chrono::milliseconds(100)))
+    activity.setFraction(check.stepsSeen() / (trace.stepCount() + 1.0));
+  return check;
+}
+
 llvm::Expected<Outcome> analyseInput(const QCommandLineParser& arguments) {
-  auto opened = openInputWithNotes(arguments.positionalArguments().front());
+  auto opened = openArgument(arguments);
   if (!opened) return opened.takeError();
   const std::string targetName = arguments.isSet("target") ? arguments.value("target").toStdString() : opened->target;
   Outcome outcome{opened->trace};
@@ -135,11 +144,12 @@ llvm::Expected<Outcome> analyseInput(const QCommandLineParser& arguments) {
   if (auto error = chosenTarget(targetName).moveInto(target)) return error;
   if (auto error = chosenStep(arguments, *outcome.trace).moveInto(outcome.step)) return error;
   if (outcome.step != StepId::Input && !arguments.isSet("step")) {
-    outcome.history.emplace(target, Stage::Async).advance(*outcome.trace);
+    outcome.history = checkSteps(*outcome.trace, target);
     // A log may go on to lower the schedule away, or end without the result of its last pass.
     for (const auto& summary : outcome.history->steps())
       if (summary->verdict != Verdict::NothingToCheck) outcome.step = summary->step;
   }
+  const Activity activity("Checking");
   auto snapshot = outcome.trace->snapshot(outcome.step, Side::After);
   if (!snapshot && outcome.history) {
     llvm::consumeError(snapshot.takeError());
@@ -176,6 +186,7 @@ Command checkCommand() {
             "The chip, where the IR does not declare it: NPU37XX, NPU40XX, NPU50XX, a platform or a target file.", "T"},
            {"all-pairs", "List every pair of tasks that races, instead of each cause once."},
            stepOption(),
+           inputOption(),
            jsonOption()},
       .run = check};
 }

@@ -1,5 +1,6 @@
 #include "app/commands/Command.h"
 
+#include "app/commands/Activity.h"
 #include "app/documents/OpenOptions.h"
 #include "ir_model/support/Failure.h"
 
@@ -13,21 +14,32 @@ QCommandLineOption stepOption() {
   return {"step", "The step of a log, counted from 1; 0 is its input. Default: the last.", "N"};
 }
 
-llvm::Expected<Workspace> openInputWithNotes(const QString& path) {
+QCommandLineOption inputOption() {
+  return {"input", "The file that the logged run started from. It supplies the IR before the first steps.", "FILE"};
+}
+
+llvm::Expected<Workspace> openQuietly(const QString& path, const QString& inputPath) {
   const std::string file = QFile::encodeName(path).toStdString();
+  Activity activity("Reading " + (path == "-" ? "standard input" : file));
   if (isWorkspace(file)) return loadWorkspace(file);
+  OpenOptions options = defaultOpenOptions();
+  options.inputPath = QFile::encodeName(inputPath).toStdString();
+  options.onRead = std::bind_front(&Activity::setFraction, &activity);
   Workspace workspace{.inputPath = file};
-  if (auto error = openTrace(file, defaultOpenOptions()).moveInto(workspace.trace)) return error;
-  for (const Notice& notice : workspace.trace->notices())
-    llvm::errs() << "irscope: " << nameOf(notice.severity) << ": " << notice.message << '\n';
+  if (auto error = openTrace(file, options).moveInto(workspace.trace)) return error;
   workspace.step = workspace.trace->lastStep();
   return workspace;
 }
 
-llvm::Expected<TracePtr> openInput(const QString& path) {
-  auto workspace = openInputWithNotes(path);
-  if (!workspace) return workspace.takeError();
-  return workspace->trace;
+llvm::Expected<Workspace> openArgument(const QCommandLineParser& arguments) {
+  llvm::Expected<Workspace> opened = openQuietly(arguments.positionalArguments().front(), arguments.value("input"));
+  if (opened) printNotices(*opened->trace, llvm::errs());
+  return opened;
+}
+
+void printNotices(const Trace& trace, llvm::raw_ostream& out, std::string_view prefix) {
+  for (const Notice& notice : trace.notices())
+    out << prefix << nameOf(notice.severity) << ": " << llvm::StringRef(notice.message).rtrim() << '\n';
 }
 
 llvm::Expected<StepId> chosenStep(const QCommandLineParser& arguments, const Trace& trace) {

@@ -25,11 +25,14 @@ struct Command {
 
 QCommandLineOption jsonOption();
 QCommandLineOption stepOption();
+/// --input FILE, which names what a logged run started from.
+QCommandLineOption inputOption();
 
-/// Opens a file, log, folder, workspace or "-", whole.
-llvm::Expected<TracePtr> openInput(const QString& path);
-/// The same with the notes and target of a workspace, which are empty for any other input.
-llvm::Expected<Workspace> openInputWithNotes(const QString& path);
+/// Opens a file, log, folder, workspace or "-", whole. Only a workspace has notes and a target.
+llvm::Expected<Workspace> openQuietly(const QString& path, const QString& inputPath = {});
+/// Opens the command's first argument with its --input, and prints the trace's notices to standard error.
+llvm::Expected<Workspace> openArgument(const QCommandLineParser& arguments);
+void printNotices(const Trace& trace, llvm::raw_ostream& out, std::string_view prefix = "irscope: ");
 /// The step that --step names, checked against the trace; without the option, the last.
 llvm::Expected<StepId> chosenStep(const QCommandLineParser& arguments, const Trace& trace);
 

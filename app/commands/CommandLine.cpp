@@ -3,6 +3,7 @@
 #include "app/commands/Commands.h"
 #include "ir_model/support/Failure.h"
 
+#include <QFileInfo>
 #include <QGuiApplication>
 #include <QLoggingCategory>
 
@@ -60,6 +61,11 @@ llvm::Error flushOutput() {
   return error ? failure("cannot write the output: {0}", error.message()) : llvm::Error::success();
 }
 
+int refuse(llvm::Error error) {
+  llvm::errs() << "irscope: " << llvm::toString(std::move(error)) << '\n';
+  return static_cast<int>(ExitStatus::Failed);
+}
+
 int run(const Command& command, int& argc, char** argv) {
   // Qt warns about a desktop session that a command does not need.
   QLoggingCategory::setFilterRules("default.warning=false");
@@ -68,9 +74,17 @@ int run(const Command& command, int& argc, char** argv) {
       command.draws ? std::make_unique<QGuiApplication>(argc, argv) : std::make_unique<QCoreApplication>(argc, argv);
   llvm::Expected<ExitStatus> status = parseAndRun(command);
   llvm::Error error = llvm::joinErrors(status.takeError(), flushOutput());
-  if (!error) return static_cast<int>(*status);
-  llvm::errs() << "irscope: " << llvm::toString(std::move(error)) << '\n';
-  return static_cast<int>(ExitStatus::Failed);
+  return error ? refuse(std::move(error)) : static_cast<int>(*status);
+}
+
+/// The command of which `word` is a misspelling, unless it names a file.
+const Command* commandMeantBy(const QString& word, std::span<const Command> commands) {
+  if (QFileInfo::exists(word)) return nullptr;
+  const auto distance = [typed = word.toStdString()](const Command& command) {
+    return llvm::StringRef(typed).edit_distance_insensitive(command.name.toStdString());
+  };
+  const Command& nearest = *std::ranges::min_element(commands, {}, distance);
+  return distance(nearest) <= 2 ? &nearest : nullptr;
 }
 
 } // namespace
@@ -86,8 +100,11 @@ std::optional<int> runCommandLine(int& argc, char** argv) {
     return run(*command, argc, argv);
   if (first == "--version")
     llvm::outs() << "IRScope " IRSCOPE_VERSION "\n";
-  else if (first == "--help" || first == "-h")
+  else if (first == "--help" || first == "-h" || (first == "help" && !QFileInfo::exists(first)))
     printOverview(commands);
+  else if (const Command* meant = commandMeantBy(first, commands))
+    return refuse(failure("there is no command or file named '{0}'; did you mean irscope {1}?", argv[1],
+                          meant->name.toStdString()));
   else
     return std::nullopt;
   return 0;

@@ -1,3 +1,4 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
 #include "ir_model/diff/Divergence.h"
 #include "ir_model/diff/Summary.h"
@@ -54,6 +55,7 @@ llvm::Expected<Outcome> compareSnapshots(const QCommandLineParser& arguments, st
   }
   if (traces.size() == 1 && steps[0] == StepId::Input)
     return failure("step 0 is the input, which has nothing before it");
+  const Activity activity("Comparing");
   auto snapshots =
       forBothSides<SnapshotPtr>([&](Side side) { return traceOf(side).snapshot(steps[indexOf(side)], sideOf(side)); });
   if (!snapshots) return snapshots.takeError();
@@ -62,6 +64,7 @@ llvm::Expected<Outcome> compareSnapshots(const QCommandLineParser& arguments, st
 }
 
 Outcome compareLogs(const Trace& a, const Trace& b, DiffOptions options) {
+  const Activity activity("Comparing the runs");
   Outcome outcome{.runs = compareRuns(a, b, options)};
   outcome.verdict = describe(*outcome.runs, a, b);
   if (const std::optional<Divergence>& divergence = outcome.runs->divergence) {
@@ -75,18 +78,21 @@ Outcome compareLogs(const Trace& a, const Trace& b, DiffOptions options) {
 llvm::Expected<Outcome> compare(const QCommandLineParser& arguments, DiffOptions options) {
   const QStringList paths = arguments.positionalArguments();
   if (paths.size() == 1) {
-    llvm::Expected<TracePtr> trace = openInput(paths.front());
-    if (!trace) return trace.takeError();
-    if ((*trace)->stepCount() == 0)
-      return failure("{0} has no steps; name a second file to compare it with", (*trace)->name());
-    return compareSnapshots(arguments, {&*trace, 1}, options);
+    llvm::Expected<Workspace> input = openArgument(arguments);
+    if (!input) return input.takeError();
+    if (input->trace->stepCount() == 0)
+      return failure("{0} has no steps; name a second file to compare it with", input->trace->name());
+    return compareSnapshots(arguments, {&input->trace, 1}, options);
   }
   if (paths.count("-") > 1) return failure("only one of the two inputs can be standard input");
-  auto traces = forBothSides<TracePtr>([&](Side side) { return openInput(paths[indexOf(side)]); });
-  if (!traces) return traces.takeError();
-  const auto& [a, b] = *traces;
+  const QString inputPath = arguments.value("input");
+  auto inputs = forBothSides<Workspace>([&](Side side) { return openQuietly(paths[indexOf(side)], inputPath); });
+  if (!inputs) return inputs.takeError();
+  const std::array traces{inputs->front().trace, inputs->back().trace};
+  for (const TracePtr& trace : traces) printNotices(*trace, llvm::errs());
+  const auto& [a, b] = traces;
   if (a->stepCount() > 0 && b->stepCount() > 0 && !arguments.isSet(stepOption())) return compareLogs(*a, *b, options);
-  return compareSnapshots(arguments, *traces, options);
+  return compareSnapshots(arguments, traces, options);
 }
 
 void writeOpChange(llvm::json::OStream& json, const Diff& diff, Side side, OpId op) {
@@ -198,6 +204,7 @@ Command diffCommand() {
           .summary = "Compare two files or the two sides of a step by structure, or find where two logs part",
           .example = "irscope diff passes.log --step 7",
           .options = {stepOption(),
+                      inputOption(),
                       {"locations", "Count an op whose location differs as changed."},
                       {"summary", "Print only the counts."},
                       {"context", "Print <n> unchanged lines around each change.", "n", "3"},

@@ -1,3 +1,4 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
 #include "app/features/pictures/Pictures.h"
 #include "ir_model/npu/checks/TraceAnalysis.h"
@@ -190,17 +191,19 @@ llvm::Expected<Sheet> sheetOf(const Request& request) {
 
 llvm::Expected<QByteArray> contentsOf(const Request& request) {
   if (!request.format) {
+    const Activity activity("Tracing the schedule");
     llvm::Expected<ScheduleView> view = scheduleView(request, request.side());
     if (!view) return view.takeError();
     return chromeTrace(*view->index);
   }
-  llvm::Expected<Sheet> sheet = sheetOf(request);
+  llvm::Expected<Sheet> sheet = during("Laying out", [&] { return sheetOf(request); });
   if (!sheet) return sheet.takeError();
   llvm::append_range(sheet->marks.notes, request.marks.notes);
   if (request.side() == Side::Before) sheet->facts.prepend("before the step");
   sheet->facts = factsOf(*request.trace, request.step) + sheet->facts;
   if (const QString coverage = coverageOf(*sheet); !coverage.isEmpty() && request.format != ExportFormat::Dot)
     llvm::errs() << "irscope: " << coverage.toStdString() << '\n';
+  const Activity activity("Drawing");
   return render(*sheet, *request.format, request.value("theme") == "dark" ? Theme::dark() : Theme::light());
 }
 
@@ -209,7 +212,7 @@ llvm::Expected<ExitStatus> runExport(const QCommandLineParser& arguments) {
   Request request{arguments, arguments.value("view"), arguments.value("output")};
   if (request.view != "barriers" || !request.path.endsWith(".json", Qt::CaseInsensitive))
     if (llvm::Error error = formatOf(request.path).moveInto(request.format)) return error;
-  llvm::Expected<Workspace> input = openInputWithNotes(arguments.positionalArguments().front());
+  llvm::Expected<Workspace> input = openArgument(arguments);
   if (!input) return input.takeError();
   request.trace = input->trace;
   request.target = arguments.isSet("target") ? arguments.value("target").toStdString() : input->target;
@@ -236,6 +239,7 @@ Command exportCommand() {
             "The file to write: .svg, .png, .pdf, .dot for graphs, or .json for a Chrome trace of the barriers view.",
             "FILE"},
            stepOption(),
+           inputOption(),
            {"side", "after (the default) or before the step, or both, with the differences marked.", "SIDE"},
            {"theme", "light (the default) or dark.", "THEME"},
            {"function", "The function to draw.", "NAME"},

@@ -1,5 +1,5 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
-#include "app/commands/StepListing.h"
 #include "ir_model/find/Counting.h"
 #include "ir_model/support/Failure.h"
 
@@ -47,14 +47,19 @@ void printMatches(const Trace& trace, const Matches& matches) {
     llvm::outs() << "Matches at the end: " << *matches.atEnd << '\n';
 }
 
+llvm::Expected<Matches> search(const Trace& trace, const Pattern& pattern) {
+  Activity activity("Searching the steps");
+  return findThroughTrace(trace, pattern, {}, std::bind_front(&Activity::setFraction, &activity));
+}
+
 llvm::Expected<ExitStatus> find(const QCommandLineParser& arguments) {
   llvm::Expected<Pattern> pattern = chosenPattern(arguments);
   if (!pattern) return pattern.takeError();
-  TracePtr trace;
+  llvm::Expected<Workspace> input = openArgument(arguments);
+  if (!input) return input.takeError();
+  const TracePtr& trace = input->trace;
   Matches matches;
-  if (auto error = openLog(arguments).moveInto(trace)) return error;
-  printNotices(*trace, llvm::errs());
-  if (auto error = findThroughTrace(*trace, *pattern).moveInto(matches)) return error;
+  if (auto error = search(*trace, *pattern).moveInto(matches)) return error;
   if (!matches.atEnd && matches.changes.empty() && trace->stepCount() == 0)
     return failure("{0} holds no IR to search", trace->name());
   if (arguments.isSet("json"))

@@ -1,3 +1,4 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
 
 namespace irscope {
@@ -48,15 +49,17 @@ void printInfo(const Snapshot& snapshot, const Trace& trace, StepId step) {
 }
 
 llvm::Expected<ExitStatus> info(const QCommandLineParser& arguments) {
-  TracePtr trace;
+  llvm::Expected<Workspace> input = openArgument(arguments);
+  if (!input) return input.takeError();
+  const TracePtr& trace = input->trace;
   StepId step{};
-  if (auto error = openInput(arguments.positionalArguments().front()).moveInto(trace)) return error;
   if (auto error = chosenStep(arguments, *trace).moveInto(step)) return error;
-  auto snapshot = trace->snapshot(step, Side::After);
+  const auto read = [&](Side side) { return during("Reading the ops", [&] { return trace->snapshot(step, side); }); };
+  auto snapshot = read(Side::After);
   // A log of Before dumps has nothing after its last step.
   if (!snapshot && !arguments.isSet("step") && step != StepId::Input) {
     llvm::consumeError(snapshot.takeError());
-    snapshot = trace->snapshot(step, Side::Before);
+    snapshot = read(Side::Before);
   }
   if (!snapshot) return snapshot.takeError();
   if (arguments.isSet("json"))
@@ -73,7 +76,7 @@ Command infoCommand() {
           .inputs = "INPUT",
           .summary = "Count the ops of an input, and list what is wrong with its text.",
           .example = "irscope info passes.log --step 12 --json",
-          .options = {stepOption(), jsonOption()},
+          .options = {stepOption(), inputOption(), jsonOption()},
           .run = info};
 }
 

@@ -1,3 +1,4 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
 #include "app/commands/RunOptions.h"
 #include "ir_model/support/Failure.h"
@@ -24,6 +25,13 @@ void printReduction(const Reduction& reduction, bool asJson, llvm::raw_ostream& 
   out << "Pipeline: " << pipeline << "\n";
 }
 
+llvm::Expected<Reduction> reduceWithProgress(const ReduceRequest& request) {
+  Activity activity("Reproducing the failure");
+  return reduce(request, StopOnInterrupt().token(), [&](const Reduction& best) {
+    activity.setText(llvm::formatv("Trial {0}: {1}", best.trials, best.summary()));
+  });
+}
+
 llvm::Expected<ExitStatus> reduceCase(const QCommandLineParser& arguments) {
   const QString output = arguments.value("output");
   if (output.isEmpty()) return failure("say where the reduced case goes, with -o");
@@ -38,11 +46,7 @@ llvm::Expected<ExitStatus> reduceCase(const QCommandLineParser& arguments) {
   request.input = run->input;
   request.settings = std::move(run->settings);
 
-  const bool showsProgress = llvm::errs().is_displayed();
-  llvm::Expected<Reduction> reduction = reduce(request, StopOnInterrupt().token(), [&](const Reduction& best) {
-    if (showsProgress) llvm::errs() << llvm::formatv("\rTrial {0}: {1}\033[K", best.trials, best.summary()).str();
-  });
-  if (showsProgress) llvm::errs() << "\r\033[K";
+  llvm::Expected<Reduction> reduction = reduceWithProgress(request);
   if (!reduction) return reduction.takeError();
   if (llvm::Error error = writeText(output, reduction->fileText())) return error;
   printReduction(*reduction, arguments.isSet("json"), output == "-" ? llvm::errs() : llvm::outs());

@@ -1,3 +1,4 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
 #include "app/features/report/Gathering.h"
 #include "ir_model/npu/target/Target.h"
@@ -27,7 +28,7 @@ llvm::Expected<ExitStatus> report(const QCommandLineParser& arguments) {
   if (!isHtml && suffix != "md" && output != "-")
     return failure("name the report with -o: FILE.html for the page, FILE.md or - for the Markdown summary");
 
-  llvm::Expected<Workspace> input = openInputWithNotes(arguments.positionalArguments().front());
+  llvm::Expected<Workspace> input = openArgument(arguments);
   if (!input) return input.takeError();
   llvm::Expected<StepId> step = chosenStep(arguments, *input->trace);
   if (!step) return step.takeError();
@@ -36,18 +37,21 @@ llvm::Expected<ExitStatus> report(const QCommandLineParser& arguments) {
   if (arguments.isSet("target"))
     if (llvm::Error error = npu::loadTarget(target).takeError()) return error;
 
-  const Report report = gatherReport({input->trace,
-                                      *step,
-                                      input->annotations,
-                                      target,
-                                      arguments.value("message").toStdString(),
-                                      {arguments.isSet("keep-weights"), arguments.isSet("keep-paths")},
-                                      settingsOfRun(*input)});
+  const Report report = during("Gathering the report", [&] {
+    return gatherReport({input->trace,
+                         *step,
+                         input->annotations,
+                         target,
+                         arguments.value("message").toStdString(),
+                         {arguments.isSet("keep-weights"), arguments.isSet("keep-paths")},
+                         settingsOfRun(*input)});
+  });
   if (output == "-") {
     llvm::outs() << toMarkdown(report).toStdString();
     return ExitStatus::Fine;
   }
-  llvm::Expected<QByteArray> contents = isHtml ? toHtml(report) : toMarkdown(report).toUtf8();
+  llvm::Expected<QByteArray> contents =
+      isHtml ? during("Drawing", [&] { return toHtml(report); }) : toMarkdown(report).toUtf8();
   if (!contents) return contents.takeError();
   if (llvm::Error error = writeFile(output, *contents)) return error;
   llvm::outs() << "Wrote " << output.toStdString() << ". " << report.privacy.toStdString() << '\n';
@@ -65,6 +69,7 @@ Command reportCommand() {
           .example = "irscope report passes.log --step 12 -o bug.html",
           .options = {{{"o", "output"}, "FILE.html for the page; FILE.md or - for a Markdown summary.", "FILE"},
                       step,
+                      inputOption(),
                       {{"m", "message"}, "What went wrong, in your words.", "TEXT"},
                       {"target", "The NPU target, for IR that declares none.", "T"},
                       {"keep-weights", "Include weights, which are left out by default."},

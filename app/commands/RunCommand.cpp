@@ -1,3 +1,4 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
 #include "app/commands/RunOptions.h"
 #include "app/commands/StepListing.h"
@@ -61,6 +62,7 @@ llvm::Error writeFiles(const QCommandLineParser& arguments, const RunPtr& run) {
                               .step = run->lastStep(),
                               .target = settings.target,
                               .features = llvm::json::Object{{"runner", toJson(SavedRun{settings})}}};
+    const Activity activity("Saving the run");
     if (llvm::Error error = saveWorkspace(workspace, arguments.value("save").toStdString())) return error;
   }
   if (!arguments.isSet("output") || !run->result()) return llvm::Error::success();
@@ -73,6 +75,14 @@ llvm::Error writeFiles(const QCommandLineParser& arguments, const RunPtr& run) {
   return writeText(arguments.value("output"), (*text)->bytes());
 }
 
+RunStatus finish(Run& run, std::optional<std::chrono::duration<double>> patience) {
+  const Activity activity([&run]() -> std::string {
+    const std::optional<UpcomingPass> next = run.status().next;
+    return llvm::formatv("Step {0}{1}", run.stepCount() + 1, next ? ": " + next->pass : "");
+  });
+  return run.finish(StopOnInterrupt().token(), patience);
+}
+
 llvm::Expected<ExitStatus> runPipeline(const QCommandLineParser& arguments) {
   auto patience = patienceFrom(arguments);
   if (!patience) return patience.takeError();
@@ -83,7 +93,7 @@ llvm::Expected<ExitStatus> runPipeline(const QCommandLineParser& arguments) {
   request->showsLocations = arguments.isSet("locations");
 
   const RunPtr run = Run::start(std::move(*request));
-  const RunStatus status = run->finish(StopOnInterrupt().token(), *patience);
+  const RunStatus status = finish(*run, *patience);
   if (status.state == RunState::Refused && run->stepCount() == 0) return failure("{0}", status.problem);
 
   printMessages(*run);

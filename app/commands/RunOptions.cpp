@@ -32,15 +32,16 @@ QList<QCommandLineOption> runOptions() {
       {"plugin", "A dialect or pass plugin to load. May be repeated.", "FILE"},
       {"verify", "Execute the IR after each step, and fail the first that changes the result."},
       {"timeout", "Stop a pass that has run for this long.", "SECONDS"},
-      {"step", "Of a log, start from the IR after step N instead of the last.", "N"}};
+      {"step", "Of a log, start from the IR after step N instead of the last.", "N"},
+      inputOption()};
 }
 
 llvm::Expected<RunRequest> requestFrom(const QCommandLineParser& arguments, bool needsPipeline) {
-  llvm::Expected<TracePtr> trace = openInput(arguments.positionalArguments().front());
-  if (!trace) return trace.takeError();
-  llvm::Expected<StepId> step = chosenStep(arguments, **trace);
+  llvm::Expected<Workspace> opened = openArgument(arguments);
+  if (!opened) return opened.takeError();
+  llvm::Expected<StepId> step = chosenStep(arguments, *opened->trace);
   if (!step) return step.takeError();
-  llvm::Expected<SourceTextPtr> input = (*trace)->text(*step, Side::After);
+  llvm::Expected<SourceTextPtr> input = opened->trace->text(*step, Side::After);
   if (!input) return input.takeError();
 
   RunSettings settings{.target = arguments.value("target").toStdString(), .verify = arguments.isSet("verify")};

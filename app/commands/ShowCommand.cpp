@@ -1,18 +1,18 @@
+#include "app/commands/Activity.h"
 #include "app/commands/Commands.h"
-#include "app/commands/StepListing.h"
 #include "ir_model/support/Failure.h"
 
 namespace irscope {
 namespace {
 
 llvm::Expected<ExitStatus> show(const QCommandLineParser& arguments) {
-  TracePtr trace;
+  llvm::Expected<Workspace> input = openArgument(arguments);
+  if (!input) return input.takeError();
+  const TracePtr& trace = input->trace;
   StepId step{};
-  if (auto error = openLog(arguments).moveInto(trace)) return error;
-  printNotices(*trace, llvm::errs());
   if (auto error = chosenStep(arguments, *trace).moveInto(step)) return error;
   const Side side = arguments.isSet("before") ? Side::Before : Side::After;
-  llvm::Expected<SourceTextPtr> text = trace->text(step, side);
+  llvm::Expected<SourceTextPtr> text = during("Composing the module", [&] { return trace->text(step, side); });
   if (!text && step == StepId::Input) return text.takeError();
   if (!text)
     return failure("cannot show the IR {0} step {1}: {2}", side == Side::Before ? "before" : "after", indexOf(step),

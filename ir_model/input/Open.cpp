@@ -156,6 +156,7 @@ private:
       if (!gotBytes) return m_stop.stop_requested() ? stopped(gotBytes.takeError()) : gotBytes.takeError();
       // A file that was shown as plain IR cannot grow in place.
       if (*gotBytes && m_isPlainIr) return FollowEnd::Replaced;
+      if (m_options.onRead) m_options.onRead(reader->source().fractionRead());
       hasNews |= *gotBytes;
       hasUnpublished |= *gotBytes;
       if (*gotBytes || !reader->isAtEnd()) {
@@ -183,8 +184,9 @@ private:
       if (m_stop.stop_requested()) return FollowEnd::Stopped;
       if (llvm::Error error = addFile(file, log))
         notices.push_back({Severity::Warning, "Left out: " + llvm::toString(std::move(error))});
-      if (m_onProgress && isNewsDue())
-        publish(m_path, log, notices, static_cast<double>(position) / static_cast<double>(files->size()), false);
+      const double fraction = static_cast<double>(position) / static_cast<double>(files->size());
+      if (m_options.onRead) m_options.onRead(fraction);
+      if (m_onProgress && isNewsDue()) publish(m_path, log, notices, fraction, false);
     }
     if (log.dumps.empty() && !notices.empty())
       return failure("{0} holds no dump that can be read. {1}", m_path, notices[0].message);

@@ -13,6 +13,8 @@ struct OpenOptions {
   std::string inputPath;
   /// Turns the bytes of an MLIR bytecode file into text. Without it such files are refused.
   std::function<llvm::Expected<std::string>(std::string_view bytecode)> convertBytecode;
+  /// Told the share of the input that has been read, on the reading thread and often. Negative if that is unknown.
+  std::function<void(double)> onRead;
 };
 
 /// Reads all that is there now.

@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # Times `irscope diff` beside `git diff --no-index`, whole process, output discarded.
 source "$(dirname "$0")/common"
 model=$corpus/models/transformer_12l.linalg.mlir

@@ -43,8 +43,6 @@ for count in 12500 50000; do
   make_log "tiny-$count" 1 tiny.mlir 'func.func(cse,canonicalize)'
 done
 
-ratio() { awk "BEGIN { print $1 / ($2 + 0.0001) }"; }
-
 RUNS=${RUNS:-3}
 printf '%-12s %6s %6s | %7s %7s %6s %7s | %7s %7s %6s\n' log MB steps 'wc -l' steps ratio 'peak MB' 'grep -c' find ratio
 for name in ${1:-functions modules large-dumps tiny-12500 tiny-50000}; do

@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # Times `irscope export` of large schedules beside `dot` on the same barrier graph at 1,000 tasks, then the window.
 source "$(dirname "$0")/common"
 sizes=(1000 100000 1000000)
@@ -22,7 +22,7 @@ for tasks in "${sizes[@]}"; do
   for view in barriers cmx; do
     command=("$irscope" export "$tasks.mlir" --view "$view" -o out.svg)
     time=$(RUNS=$((tasks > 100000 ? 1 : 5)) seconds "${command[*]}")
-    printf '%-9s %8d %7.3f s %6d MB %5.2f\n' "$view" "$tasks" "$time" "$(megabytes "${command[@]}")" "$(awk "BEGIN { print $time / $peer }")"
+    printf '%-9s %8d %7.3f s %6d MB %5.2f\n' "$view" "$tasks" "$time" "$(megabytes "${command[@]}")" "$(ratio "$time" "$peer")"
   done
 done
 

@@ -24,7 +24,7 @@ compare() {
   peer=$(seconds "mlir-opt-22 $2 '--pass-pipeline=builtin.module($3)' -mlir-print-ir-after-all \
     -mlir-print-ir-module-scope -mlir-disable-threading -o peer.mlir")
   cmp ours.mlir peer.mlir
-  printf '%-32s %8.2f %9.2f %6.2f\n' "$1" "$ours" "$peer" "$(awk "BEGIN { print $ours / $peer }")"
+  printf '%-32s %8.2f %9.2f %6.2f\n' "$1" "$ours" "$peer" "$(ratio "$ours" "$peer")"
 }
 
 functions 60 10 >many.mlir
