@@ -67,8 +67,8 @@ private:
   /// Most offsets asked for lie a row or two past the last one.
   std::uint32_t rowAt(std::uint32_t offset, std::uint32_t near) const {
     const SourceText& source = m_snapshot.source();
-    for (std::uint32_t row = near; row < std::min(near + 3, size()); ++row)
-      if (source.row(row).contains(offset)) return row;
+    for (std::uint32_t row = near; row + 1 < std::min(near + 4, size()); ++row)
+      if (source.rowStart(row) <= offset && offset < source.rowStart(row + 1)) return row;
     return source.rowAt(offset);
   }
 

@@ -25,6 +25,8 @@ public:
   CanonicalText(const Snapshot& snapshot, llvm::StringMap<Hash> changedResources);
   ~CanonicalText();
 
+  bool hasChangedResources() const { return !m_changedResources.empty(); }
+
   /// Of the op's name, which is the same whether or not a default dialect is written.
   Hash name(OpId op) const { return m_names[indexOf(m_snapshot.op(op).name)]; }
   /// Of the op's own text, whichever values and blocks it names.

@@ -7,7 +7,7 @@ namespace irscope {
 namespace {
 
 /// The two snapshots hold the same IR exactly if every op, block and value has a counterpart, and no op is found here
-/// to be changed or moved. Nothing below trusts the reasons for which ops were matched.
+/// to be changed or moved. Of the reasons for which ops were matched, only equal bytes are trusted.
 class Comparison {
 public:
   explicit Comparison(Diff::Data& data)
@@ -23,8 +23,9 @@ public:
     forEachPair([&](OpPair pair) { matchBlocksAndValues(pair); });
     if (!m_resized.empty()) forEachPair([&](OpPair pair) { matchResizedValues(pair); });
     forEachPair([&](OpPair pair) {
-      if (!haveSameText(pair) || !haveSameReferences(pair) || !haveSameBlocks(pair))
-        m_data.changed.set(indexOf(pair.before));
+      const bool isSameText =
+          m_data.before.verbatim[indexOf(pair.before)] || (haveSameText(pair) && haveSameBlocks(pair));
+      if (!isSameText || !haveSameReferences(pair)) m_data.changed.set(indexOf(pair.before));
       if (!haveSamePlace(pair)) m_data.moved.set(indexOf(pair.before));
     });
     markReordered(m_data.before.root);

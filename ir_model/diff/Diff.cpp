@@ -1,6 +1,7 @@
 #include "ir_model/diff/DiffData.h"
 #include "ir_model/diff/LooseText.h"
 #include "ir_model/diff/Matching.h"
+#include "ir_model/diff/Verbatim.h"
 #include "ir_model/syntax/Lexer.h"
 
 #include <algorithm>
@@ -196,14 +197,15 @@ std::vector<OpKindCounts> Diff::countsByOpKind() const {
 DiffPtr computeDiff(SnapshotPtr before, SnapshotPtr after, DiffOptions options, const std::stop_token& stop) {
   const bool isLarge = std::min(before->ops().size(), after->ops().size()) >= minOpsForTwoThreads;
   auto data = std::make_unique<Diff::Data>(std::move(before), std::move(after), options);
+  findImplicitModule(data->before, data->after);
+  findImplicitModule(data->after, data->before);
+  matchVerbatimOps(data->before, data->after);
   auto other =
       std::async(isLarge ? std::launch::async : std::launch::deferred, [&] { data->before.takeFingerprints(stop); });
   data->after.takeFingerprints(stop);
   other.get();
   if (stop.stop_requested()) return nullptr;
 
-  findImplicitModule(data->before, data->after);
-  findImplicitModule(data->after, data->before);
   matchOps(data->before, data->after, stop);
   if (stop.stop_requested()) return nullptr;
   compareMatchedOps(*data);

@@ -9,6 +9,7 @@ constexpr std::uint32_t opsBetweenStopChecks = 4096;
 void hashBackwards(DiffSide& side) {
   const Snapshot& snapshot = *side.snapshot;
   for (std::size_t index = side.prints.size(); index-- > 0;) {
+    if (side.verbatim[index]) continue;
     const OpId id = idAt<OpId>(index);
     Fingerprint& print = side.prints[index];
     print.tree = print.shape;
@@ -46,6 +47,7 @@ void hashForwards(DiffSide& side, OpId id) {
     inputs = mix(inputs, source + value.number);
   }
   for (const OpId child : snapshot.children(id)) {
+    if (side.verbatim[indexOf(child)]) break;
     hashForwards(side, child);
     inputs = mix(inputs, side.print(child).inputs);
   }
@@ -55,14 +57,14 @@ void hashForwards(DiffSide& side, OpId id) {
 } // namespace
 
 DiffSide::DiffSide(SnapshotPtr source, llvm::StringMap<Hash> changedResources)
-    : snapshot(std::move(source)), text(*snapshot, std::move(changedResources)) {}
+    : snapshot(std::move(source)), text(*snapshot, std::move(changedResources)),
+      counterparts(snapshot->ops().size(), OpId::None), verbatim(snapshot->ops().size()) {}
 
 void DiffSide::takeFingerprints(const std::stop_token& stop) {
-  counterparts.assign(snapshot->ops().size(), OpId::None);
   prints.reserve(snapshot->ops().size());
   for (const OpId id : snapshot->ops()) {
     if (indexOf(id) % opsBetweenStopChecks == 0 && stop.stop_requested()) return;
-    prints.push_back({text.shape(id)});
+    prints.push_back({verbatim[indexOf(id)] ? 0 : text.shape(id)});
   }
   hashBackwards(*this);
   for (const OpId id : snapshot->children(OpId::None)) hashForwards(*this, id);

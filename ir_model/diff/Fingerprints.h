@@ -2,6 +2,8 @@
 
 #include "ir_model/diff/CanonicalText.h"
 
+#include <llvm/ADT/BitVector.h>
+
 #include <stop_token>
 
 namespace irscope {
@@ -34,6 +36,8 @@ struct DiffSide {
   CanonicalText text;
   std::vector<Fingerprint> prints; ///< Dropped once the diff is built.
   std::vector<OpId> counterparts;
+  /// The ops inside one whose counterpart has the same bytes. They are matched from the start, and have no fingerprint.
+  llvm::BitVector verbatim;
   /// A plain `module` around everything, where the other side leaves it implicit; else None. Its children are then the
   /// top level.
   OpId root = OpId::None;

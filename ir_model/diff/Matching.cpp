@@ -194,7 +194,7 @@ private:
     const Snapshot& after = *m_after.snapshot;
     for (std::size_t index = before.ops().size(); index-- > 0;) {
       const OpId user = idAt<OpId>(index);
-      if (!m_before.isMatched(user)) continue;
+      if (!m_before.isMatched(user) || m_before.verbatim[index]) continue;
       for (const auto [leftUse, rightUse] :
            llvm::zip(before.op(user).uses, after.op(m_before.counterpart(user)).uses)) {
         const ValueId left = before.use(leftUse).value;

@@ -19,7 +19,9 @@ struct Snapshot::Indexes {
 };
 
 Snapshot::Snapshot(SourceTextPtr source, SnapshotTables tables)
-    : m_source(std::move(source)), m_tables(std::move(tables)), m_indexes(std::make_unique<Indexes>()) {}
+    : m_source(std::move(source)), m_tables(std::move(tables)), m_indexes(std::make_unique<Indexes>()) {
+  for (const Successor& successor : m_tables.successors) m_tables.ops[indexOf(successor.op)].hasSuccessors = true;
+}
 
 Snapshot::Snapshot(SourceTextPtr source, const Snapshot& twin) : Snapshot(std::move(source), twin.m_tables) {
   const std::string_view old = twin.source().bytes();
@@ -31,6 +33,7 @@ Snapshot::Snapshot(SourceTextPtr source, const Snapshot& twin) : Snapshot(std::m
 Snapshot::~Snapshot() = default;
 
 std::span<const Successor> Snapshot::successors(OpId id) const {
+  if (!op(id).hasSuccessors) return {};
   const auto found = std::ranges::equal_range(m_tables.successors, id, {}, &Successor::op);
   return {found.begin(), found.end()};
 }

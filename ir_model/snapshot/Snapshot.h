@@ -31,6 +31,7 @@ struct Op {
   IdRange<UseId> uses; ///< In the order written.
   IdRange<RegionId> regions;
   bool damaged = false; ///< A diagnostic says why.
+  bool hasSuccessors = false;
 };
 
 /// A result, or an argument of a block.

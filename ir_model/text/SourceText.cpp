@@ -16,17 +16,15 @@ SourceTextPtr SourceText::fromString(std::string bytes, std::string name, Langua
   return fromString(std::move(bytes), Provenance{std::move(name), language});
 }
 
-const std::vector<std::uint32_t>& SourceText::rowStarts() const {
-  std::call_once(m_rowsIndexed, [this] {
+void SourceText::indexRows() const {
+  std::call_once(m_indexing, [this] {
     m_rowStarts.push_back(0);
     for (std::size_t at = m_bytes.find('\n'); at != std::string_view::npos && at + 1 < m_bytes.size();
          at = m_bytes.find('\n', at + 1))
       m_rowStarts.push_back(at + 1);
+    m_isIndexed.store(true, std::memory_order_release);
   });
-  return m_rowStarts;
 }
-
-std::uint32_t SourceText::rowCount() const { return rowStarts().size(); }
 
 std::uint32_t SourceText::rowAt(std::uint32_t offset) const {
   const auto& starts = rowStarts();

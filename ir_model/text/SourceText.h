@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -65,19 +66,25 @@ public:
   const Provenance& provenance() const { return m_provenance; }
 
   // The first of these calls indexes the rows, in time linear in the text.
-  std::uint32_t rowCount() const;
+  std::uint32_t rowCount() const { return rowStarts().size(); }
+  std::uint32_t rowStart(std::uint32_t index) const { return rowStarts()[index]; }
   std::uint32_t rowAt(std::uint32_t offset) const;
   /// Without the line break.
   ByteRange row(std::uint32_t index) const;
   FilePosition positionAt(std::uint32_t offset) const;
 
 private:
-  const std::vector<std::uint32_t>& rowStarts() const;
+  const std::vector<std::uint32_t>& rowStarts() const {
+    if (!m_isIndexed.load(std::memory_order_acquire)) indexRows();
+    return m_rowStarts;
+  }
+  void indexRows() const;
 
   std::string_view m_bytes;
   std::shared_ptr<const void> m_owner;
   Provenance m_provenance;
-  mutable std::once_flag m_rowsIndexed;
+  mutable std::once_flag m_indexing;
+  mutable std::atomic<bool> m_isIndexed = false; ///< Cheaper to test for each row than the flag above.
   mutable std::vector<std::uint32_t> m_rowStarts;
 };
 

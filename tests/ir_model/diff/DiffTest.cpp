@@ -41,6 +41,22 @@ std::string layout(std::span<const AlignedRow> rows) {
 
 } // namespace
 
+TEST_CASE("Equal bytes are equal IR only while what they refer to is", "[diff]") {
+  const std::string user = "t.func @f {\n  t.use %outer {a = #a, r = dense_resource<blob>}\n}\n";
+  const auto text = [&](const char* alias, const char* outer, const char* blob) {
+    return llvm::formatv("#a = {0}\nmodule {{\n{1}{2}}\n{{-# dialect_resources: {{ builtin: {{ blob: \"{3}\" } } #-}\n",
+                         alias, outer, user, blob)
+        .str();
+  };
+  const char* outer = "%outer = t.one\n%other = t.two\n";
+  const std::string before = text("1", outer, "0x01");
+  const auto changed = [&](const std::string& after) { return diffOf(before, after)->counts().changed; };
+  CHECK(diffOf(before, before)->isEmpty());
+  CHECK(changed(text("2", outer, "0x01")) == 1);
+  CHECK(changed(text("1", outer, "0x02")) == 1);
+  CHECK(changed(text("1", "%other = t.one\n%outer = t.two\n", "0x01")) == 1);
+}
+
 TEST_CASE("A diff is blind to spelling", "[diff]") {
   SECTION("names of values and blocks") {
     CHECK(summary("func.func @f(%a: i32) {\n%0:2 = t.two %a\ncf.br ^x(%0#1 : i32)\n^x(%b: i32):\nreturn %b : i32\n}",
