@@ -20,6 +20,16 @@ std::uint64_t fingerprintOf(const StepPlan& plan, const Recipe& recipe) {
   return code;
 }
 
+/// Tells apart, as the fingerprint does not, equal text from other lines or files.
+std::uint64_t identityOf(const StepPlan& plan, const Recipe& recipe) {
+  llvm::hash_code code(fingerprintOf(plan, recipe));
+  for (const Piece& piece : recipe) {
+    const Dump* dump = piece.dump == noIndex ? nullptr : plan.dumps[piece.dump].get();
+    if (dump) code = llvm::hash_combine(code, dump->store.get(), dump->offset, dump->size, piece.rank);
+  }
+  return code;
+}
+
 llvm::Error missingText(const StepPlan& plan, const PlannedStep& planned, Side side) {
   const Step& step = planned.step;
   const LogIndex own = side == Side::Before ? planned.run.before : planned.run.after;
@@ -82,9 +92,18 @@ public:
   }
 
   llvm::Expected<SourceTextPtr> textOf(const StepPlan& plan, const Recipe& recipe) {
+    const std::uint64_t key = identityOf(plan, recipe);
+    std::unique_lock lock(m_mutex);
+    std::erase_if(m_texts, [](const auto& entry) { return entry.second.expired(); });
+    if (const auto found = m_texts.find(key); found != m_texts.end())
+      if (SourceTextPtr held = found->second.lock()) return held;
+    lock.unlock();
     llvm::Expected<Composition> composition = compose(plan, recipe);
     if (!composition) return composition.takeError();
-    return composition->text();
+    llvm::Expected<SourceTextPtr> text = composition->text();
+    lock.lock();
+    if (text) m_texts[key] = *text;
+    return text;
   }
 
 private:
@@ -109,6 +128,8 @@ private:
   Entries m_entries;
   std::unordered_map<const Dump*, Entries::iterator> m_positions;
   std::uint64_t m_bytes = 0;
+  /// Every pane asks for the text of the current step. While one holds it, it is not read or composed again.
+  std::unordered_map<std::uint64_t, std::weak_ptr<const SourceText>> m_texts;
 };
 
 /// Settles for each step whether it changed the IR. Hashes answer for dumps that were printed alike; only where a

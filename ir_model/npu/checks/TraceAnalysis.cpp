@@ -1,6 +1,7 @@
 #include "ir_model/npu/checks/TraceAnalysis.h"
 
 #include "ir_model/npu/target/Declarations.h"
+#include "ir_model/text/Mentions.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringMap.h>
@@ -91,7 +92,7 @@ llvm::Expected<Target> fallbackTarget(const Trace& trace, StepId step, std::stri
   llvm::Expected<Target> target = chosenTarget(chosen);
   if (!target || step == StepId::Input) return target;
   const SourceTextPtr own = textAfter(trace, step);
-  if (own && (mayDeclareTarget(own->bytes()) || !llvm::StringRef(own->bytes()).contains("VPU"))) return target;
+  if (own && (mayDeclareTarget(own->bytes()) || !mentions(own->bytes(), "VPU"))) return target;
   for (std::uint32_t earlier = indexOf(step); earlier-- > 0;)
     if (const SourceTextPtr text = ownText(trace, idAt<StepId>(earlier)); text && mayDeclareTarget(text->bytes()))
       return declaredAfter(trace, idAt<StepId>(earlier), *target);

@@ -1,6 +1,7 @@
 #include "ir_model/npu/reading/OpSyntax.h"
 #include "ir_model/npu/reading/TaskBodies.h"
 #include "ir_model/snapshot/Symbols.h"
+#include "ir_model/text/Mentions.h"
 
 #include <llvm/Support/FormatVariadic.h>
 
@@ -302,9 +303,8 @@ std::map<OpId, Stage> findFunctions(const Snapshot& snapshot) {
 } // namespace
 
 bool mayHoldSchedule(std::string_view text, Stage earliest) {
-  const llvm::StringRef haystack = text;
-  return haystack.contains("VPURT.Task") || (earliest <= Stage::Async && haystack.contains("async.execute")) ||
-         (earliest == Stage::Bufferized && haystack.contains("CMX") && haystack.contains("memref"));
+  return mentions(text, "VPURT.Task") || (earliest <= Stage::Async && mentions(text, "async.execute")) ||
+         (earliest == Stage::Bufferized && mentions(text, "CMX") && mentions(text, "memref"));
 }
 
 std::vector<Schedule> readSchedules(const SnapshotPtr& snapshot, const Target& fallback, const std::stop_token& stop) {

@@ -3,6 +3,7 @@
 #include "ir_model/snapshot/OpQueries.h"
 #include "ir_model/snapshot/Symbols.h"
 #include "ir_model/syntax/Lexer.h"
+#include "ir_model/text/Mentions.h"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -161,8 +162,7 @@ Target targetAt(const Snapshot& snapshot, OpId op, const Target& fallback) {
 }
 
 bool mayDeclareTarget(std::string_view text) {
-  const llvm::StringRef haystack = text;
-  return haystack.contains("of @NCE") || haystack.contains(".arch_kind<") || haystack.contains("#config.platform<");
+  return mentions(text, "of @NCE") || mentions(text, ".arch_kind<") || mentions(text, "#config.platform<");
 }
 
 } // namespace irscope::npu
