@@ -16,8 +16,6 @@ namespace irscope {
 
 MainWindow::MainWindow()
     : m_session(std::make_unique<Session>()), m_panes(new PaneArea), m_progress(new ProgressStrip) {
-  // With one thread a core, two long analyses would keep the next step from being read.
-  QThreadPool::globalInstance()->setMaxThreadCount(QThread::idealThreadCount() + 8);
   setWindowTitle("IRScope");
   setWindowIcon(QIcon(QString::fromStdString(resourcePath("icons/irscope.svg"))));
   setAcceptDrops(true);

@@ -2,6 +2,7 @@
 #include "tests/support/Files.h"
 #include "tests/support/LargeSchedule.h"
 #include "tests/support/Programs.h"
+#include "views/support/JobPool.h"
 
 #include <QtWidgets>
 
@@ -99,7 +100,7 @@ void workImpatiently(unsigned firstSeed, unsigned windows) {
     }
   }
   // The windows are gone in the middle of their work, which must end all the same.
-  CHECK(QThreadPool::globalInstance()->waitForDone(60'000));
+  CHECK(waitForJobs(60'000));
 }
 
 } // namespace

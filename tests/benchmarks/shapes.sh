@@ -38,7 +38,7 @@ module() {
 make_inputs() { # SHAPE SIZE
   local name=$1-$2 passes=cse,convert-arith-to-llvm
   [[ -f $name-other.log ]] && return
-  [[ $1 == steps ]] && passes=$(yes cse | head -n $(($2 / 20)) | paste -sd,),convert-arith-to-llvm
+  [[ $1 == steps ]] && passes=$(printf 'cse,%.0s' $(seq $(($2 / 20))))convert-arith-to-llvm
   module "$1" "$2" | mlir-opt-22 -o "$name.mlir"
   echo "builtin.module(func.func($passes))" >"$name.passes"
   log() { mlir-opt-22 "$name.mlir" "-pass-pipeline=builtin.module(func.func($1))" -mlir-print-ir-after-all -o "$2"; }

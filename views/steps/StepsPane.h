@@ -65,7 +65,7 @@ private:
   StepId m_current = StepId::Input;
   bool m_isSelecting = false;
   std::shared_ptr<OpCountChanges> m_opCounts;
-  LatestJob m_counting;
+  LatestJob m_counting{Urgency::Later};
 };
 
 } // namespace irscope

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "views/support/JobPool.h"
+
 #include <QCoreApplication>
-#include <QThreadPool>
 
 #include <memory>
 #include <stop_token>
@@ -13,6 +14,7 @@ namespace irscope {
 class LatestJob {
 public:
   LatestJob() = default;
+  explicit LatestJob(Urgency urgency) : m_urgency(urgency) {}
   ~LatestJob() { cancel(); }
   LatestJob(const LatestJob&) = delete;
   LatestJob& operator=(const LatestJob&) = delete;
@@ -23,7 +25,7 @@ public:
     cancel();
     m_stop = std::stop_source();
     m_running = true;
-    QThreadPool::globalInstance()->start([this, stop = m_stop.get_token(), work, deliver]() mutable {
+    startJob(m_urgency, [this, stop = m_stop.get_token(), work, deliver]() mutable {
       if (stop.stop_requested()) return;
       auto result = std::make_shared<decltype(work(stop))>(work(stop));
       QMetaObject::invokeMethod(
@@ -45,6 +47,7 @@ public:
   bool isRunning() const { return m_running; }
 
 private:
+  Urgency m_urgency = Urgency::Awaited;
   std::stop_source m_stop{std::nostopstate};
   bool m_running = false;
 };

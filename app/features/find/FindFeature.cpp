@@ -14,8 +14,9 @@ namespace {
 /// A walk through all steps, off the GUI thread, with its progress in the status bar.
 class Walk {
 public:
-  Walk(Workbench& workbench, QString id, QString text, std::function<void(const QString&)> explain)
-      : m_workbench(workbench), m_id(std::move(id)), m_text(std::move(text)), m_explain(std::move(explain)) {
+  Walk(Workbench& workbench, Urgency urgency, QString id, QString text, std::function<void(const QString&)> explain)
+      : m_workbench(workbench), m_id(std::move(id)), m_text(std::move(text)), m_explain(std::move(explain)),
+        m_job(urgency) {
     m_ticker.setInterval(200);
     m_ticker.callOnTimeout([this] {
       m_workbench.showProgress(m_id, m_text, *m_done, [this] {
@@ -66,8 +67,9 @@ class FindFeature : public QObject {
 public:
   explicit FindFeature(Workbench& workbench)
       : QObject(workbench.window()), m_session(workbench.session()), m_pane(new FindPane),
-        m_search(workbench, "find", "Searching all steps", [this](const QString& why) { m_pane->setMessage(why); }),
-        m_charting(workbench, "chart", "Counting ops",
+        m_search(workbench, Urgency::Awaited, "find", "Searching all steps",
+                 [this](const QString& why) { m_pane->setMessage(why); }),
+        m_charting(workbench, Urgency::Later, "chart", "Counting ops",
                    [this](const QString& why) { m_pane->chart().setMessage(why); }) {
     workbench.addPane("find", "Find", PanePlace::Bottom, m_pane);
     workbench.addCommand(Menu::Edit, "find-through-steps", "Find Through All Steps…", Qt::CTRL | Qt::SHIFT | Qt::Key_F,

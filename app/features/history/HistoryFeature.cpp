@@ -101,7 +101,7 @@ private:
   HistoryView* m_view;
   std::optional<Visit> m_visited;
   QTimer m_patience, m_regrowth;
-  LatestJob m_job;
+  LatestJob m_job{Urgency::Later};
 };
 
 } // namespace

@@ -204,7 +204,7 @@ private:
   bool m_isListed = false;
   int m_wantedDirection = 0;
 
-  LatestJob m_scanning;
+  LatestJob m_scanning{Urgency::Later};
   std::weak_ptr<const Trace> m_scanned;
   std::optional<npu::TraceCheck> m_check;
   bool m_hasStepsLeft = false;

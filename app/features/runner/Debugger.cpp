@@ -275,7 +275,6 @@ void Debugger::advance(StepId from, Goal goal) {
   const bool looks = goal.heedsBreakpoints && std::ranges::any_of(m_breakpoints, &Breakpoint::enabled);
   const auto work = [=, breakpoints = looks ? m_breakpoints : std::vector<Breakpoint>(), target = m_settings.target,
                      interrupt = m_interrupt.get_token()](const std::stop_token& cancel) {
-    const OutsideThreadBudget waiting;
     BreakpointSearch search(trace, breakpoints, target);
     Arrival arrival{from};
     if (run && !looks && !goal.isReached) run->allow(goal.last);
@@ -326,7 +325,6 @@ void Debugger::enter(StepId step, std::uint32_t rewrite) {
   using Entered = std::pair<RewriteTracePtr, std::string>;
   m_job.start(
       [trace = m_session.trace(), step, interrupt = m_interrupt.get_token()](const std::stop_token&) -> Entered {
-        const OutsideThreadBudget waiting;
         llvm::Expected<RewriteTracePtr> entered = RewriteTrace::enter(trace, step, interrupt);
         if (!entered) return {nullptr, llvm::toString(entered.takeError())};
         return {*entered, ""};

@@ -10,13 +10,6 @@ namespace irscope {
 
 class Session;
 
-/// Waiting for a child takes no processor, so it must not keep a thread of the pool from the panes.
-class OutsideThreadBudget {
-public:
-  OutsideThreadBudget() { QThreadPool::globalInstance()->releaseThread(); }
-  ~OutsideThreadBudget() { QThreadPool::globalInstance()->reserveThread(); }
-};
-
 /// Moves the session through a trace, running passes where the trace does not have the step yet. It owns the
 /// settings, the breakpoints and the live run. GUI thread only.
 class Debugger : public QObject {

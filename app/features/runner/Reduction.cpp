@@ -113,7 +113,6 @@ private:
     m_job.start(
         [task = std::move(task), progress = m_progress,
          stop = m_interrupt.get_token()](const std::stop_token&) -> Report {
-          const OutsideThreadBudget waiting;
           llvm::Expected<Reduction> reduction = reduceTask(task, stop, *progress);
           if (llvm::Error error = reduction ? writeText(task.path, reduction->fileText()) : reduction.takeError())
             return {Severity::Error, QString("Cannot reduce: %1").arg(toQString(llvm::toString(std::move(error))))};

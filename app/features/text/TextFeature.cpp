@@ -61,7 +61,7 @@ private:
   QAction* m_blameAction = nullptr;
   int m_zoom = 0;
 
-  LatestJob m_previewJob, m_blameJob;
+  LatestJob m_previewJob, m_blameJob{Urgency::Later};
 };
 
 TextFeature::TextFeature(Workbench& workbench)

@@ -1,4 +1,5 @@
 #include "tests/app/text/TextDriver.h"
+#include "views/support/JobPool.h"
 
 #include <llvm/Support/raw_ostream.h>
 
@@ -54,7 +55,7 @@ public:
     const double start = now();
     double busyAt = start;
     until([&] {
-      if (QThreadPool::globalInstance()->activeThreadCount() > 0) busyAt = now();
+      if (hasRunningJobs()) busyAt = now();
       return now() - busyAt > 150 || now() - start > 1500;
     });
   }

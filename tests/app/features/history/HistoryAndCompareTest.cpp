@@ -3,6 +3,7 @@
 #include "tests/support/Files.h"
 #include "tests/support/Logs.h"
 #include "views/history/HistoryView.h"
+#include "views/support/JobPool.h"
 
 #include <llvm/Support/FormatVariadic.h>
 
@@ -132,7 +133,7 @@ TEST_CASE("Time from asking for the next step of a 10,000-op module until it is 
     app.session().goTo(idAt<StepId>(step));
     loop.exec();
     // The text panes lay their rows out in the background.
-    QThreadPool::globalInstance()->waitForDone();
+    waitForJobs(-1);
     QCoreApplication::processEvents();
     app.window.repaint();
     times.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);
