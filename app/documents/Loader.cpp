@@ -1,6 +1,7 @@
 #include "app/documents/Loader.h"
 
 #include "app/documents/OpenOptions.h"
+#include "views/support/JobPool.h"
 #include "views/support/Strings.h"
 
 #include <QFile>
@@ -33,6 +34,7 @@ private:
   }
 
   void announce(Workspace workspace) {
+    workspace.trace = freedByJob(std::move(workspace.trace));
     post([stop = m_stop, path = m_path, workspace = std::move(workspace)](Loader& loader) {
       std::exchange(loader.m_following, stop).request_stop();
       loader.m_opening = std::stop_source(std::nostopstate);

@@ -23,6 +23,7 @@ void read(const Compared& what, SnapshotPtr& snapshot, QString& missing) {
   if (!what.trace) return;
   if (llvm::Error error = what.trace->snapshot(what.step, what.side).moveInto(snapshot))
     missing = toQString(llvm::toString(std::move(error)));
+  snapshot = freedByJob(std::move(snapshot));
 }
 
 bool haveSameText(const SnapshotPtr& a, const SnapshotPtr& b) {

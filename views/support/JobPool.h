@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 // The window's threads. Not Qt's global pool: painting hands large fills to that one, and waits for them.
 namespace irscope {
@@ -12,6 +13,15 @@ enum class Urgency : std::uint8_t {
 };
 
 void startJob(Urgency urgency, std::function<void()> job);
+
+/// The same object, but whichever thread lets go of it last leaves the freeing to a job. Returning the memory of a
+/// large snapshot takes longer than a frame.
+template <typename T>
+std::shared_ptr<T> freedByJob(std::shared_ptr<T> owner) {
+  T* const object = owner.get();
+  if (!object) return nullptr;
+  return {object, [owner = std::move(owner)](T*) mutable { startJob(Urgency::Later, [last = std::move(owner)] {}); }};
+}
 
 bool hasRunningJobs();
 /// False if jobs are still running after that time.

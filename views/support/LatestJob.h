@@ -27,7 +27,8 @@ public:
     m_running = true;
     startJob(m_urgency, [this, stop = m_stop.get_token(), work, deliver]() mutable {
       if (stop.stop_requested()) return;
-      auto result = std::make_shared<decltype(work(stop))>(work(stop));
+      auto result = freedByJob(std::make_shared<decltype(work(stop))>(work(stop)));
+      if constexpr (requires { freedByJob(*result); }) *result = freedByJob(std::move(*result));
       QMetaObject::invokeMethod(
           QCoreApplication::instance(),
           [this, stop, result, deliver]() mutable {
