@@ -38,6 +38,7 @@ std::optional<QPoint> directionOf(int key) {
 } // namespace
 
 Canvas::Canvas(QWidget* parent) : QWidget(parent) {
+  loadMeasuredFonts();
   setFocusPolicy(Qt::StrongFocus);
   setAttribute(Qt::WA_OpaquePaintEvent);
   setMouseTracking(true);

@@ -11,25 +11,35 @@ namespace {
 
 constexpr int referenceSize = 100;
 
-/// Advances of the ASCII characters at the reference size. A frame measures hundreds of labels, and shaping each would
-/// cost more than drawing it.
-using Advances = std::array<double, 128>;
+/// Advances of the Latin-1 characters at the reference size. A frame measures hundreds of labels, and shaping each
+/// would cost more than drawing it.
+using Advances = std::array<double, 256>;
+
+bool isPlain(QChar letter) { return letter.unicode() < 256 && letter.isPrint(); }
 
 const Advances& advancesOf(const TextStyle& style) {
   static const std::array<Advances, 4> tables = [] {
     std::array<Advances, 4> result{};
     for (int face = 0; face < 4; ++face) {
       const QFontMetricsF metrics(fontOf({.size = referenceSize, .bold = (face & 1) != 0, .code = (face & 2) != 0}));
-      for (char16_t letter = ' '; letter < 127; ++letter) result[face][letter] = metrics.horizontalAdvance(letter);
+      for (char16_t letter = ' '; letter < 256; ++letter)
+        if (isPlain(letter)) result[face][letter] = metrics.horizontalAdvance(letter);
     }
     return result;
   }();
   return tables[(style.bold ? 1 : 0) + (style.code ? 2 : 0)];
 }
 
-bool isPlain(QChar letter) { return letter >= u' ' && letter.unicode() < 127; }
+/// Empty for a letter that needs shaping. Dashes, arrows and operators are at most as wide as the font is high.
+std::optional<double> advanceOf(QChar letter, const Advances& advances) {
+  if (isPlain(letter)) return advances[letter.unicode()];
+  if (letter == u'–' || letter == u'−') return advances['+'];
+  return letter >= u'‐' && letter <= u'⋿' ? std::optional(referenceSize) : std::nullopt;
+}
 
 } // namespace
+
+void loadMeasuredFonts() { advancesOf({}); }
 
 QFont fontOf(const TextStyle& style) {
   QFont font = style.code ? codeFont() : QGuiApplication::font();
@@ -49,23 +59,21 @@ double textWidth(const QString& text, const TextStyle& style) {
   const Advances& advances = advancesOf(style);
   double width = 0;
   for (const QChar letter : text) {
-    if (isPlain(letter))
-      width += advances[letter.unicode()];
-    else if (letter == u'…')
-      width += referenceSize;
-    else
-      return QFontMetricsF(fontOf(style)).horizontalAdvance(text);
+    const std::optional<double> advance = advanceOf(letter, advances);
+    if (!advance) return QFontMetricsF(fontOf(style)).horizontalAdvance(text);
+    width += *advance;
   }
   return width * style.size / referenceSize;
 }
 
 QString elided(const QString& text, const TextStyle& style, double width) {
   if (textWidth(text, style) <= width) return text;
-  if (!std::ranges::all_of(text, isPlain)) return QFontMetricsF(fontOf(style)).elidedText(text, Qt::ElideRight, width);
   const Advances& advances = advancesOf(style);
+  if (!std::ranges::all_of(text, [&](QChar letter) { return advanceOf(letter, advances).has_value(); }))
+    return QFontMetricsF(fontOf(style)).elidedText(text, Qt::ElideRight, width);
   double room = (width / style.size - 1) * referenceSize;
   qsizetype kept = 0;
-  while (kept < text.size() && (room -= advances[text[kept].unicode()]) >= 0) ++kept;
+  while (kept < text.size() && (room -= *advanceOf(text[kept], advances)) >= 0) ++kept;
   return kept == 0 ? QString() : text.left(kept) + u'…';
 }
 

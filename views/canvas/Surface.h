@@ -38,6 +38,9 @@ struct TextStyle {
   Qt::AlignmentFlag align = Qt::AlignLeft;
 };
 
+/// Loading a font locks every other thread out of all fonts, so the GUI thread does it before there are jobs.
+void loadMeasuredFonts();
+
 // Any thread may measure text.
 QFont fontOf(const TextStyle& style);
 double baselineOf(double middle, const TextStyle& style);

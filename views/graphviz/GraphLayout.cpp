@@ -76,8 +76,21 @@ QString spacer(const QString& text, const TextStyle& style) {
       .arg(lineHeight(style));
 }
 
+/// Roughly how many ranks the edges cross, taking the order of the nodes as the flow's. dot puts a node at each.
+std::size_t ranksCrossed(const Graph& graph) {
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> edges;
+  for (const GraphEdge& edge : graph.edges) edges.emplace_back(std::minmax(edge.from, edge.to));
+  std::ranges::sort(edges);
+  std::vector<std::size_t> ranks(graph.nodes.size());
+  for (const auto& [from, to] : edges)
+    if (from != to) ranks[to] = std::max(ranks[to], ranks[from] + 1);
+  std::size_t crossed = 0;
+  for (const auto& [from, to] : edges) crossed += ranks[to] - ranks[from];
+  return crossed;
+}
+
 QByteArray layoutRequest(const Graph& graph) {
-  const std::size_t size = graph.nodes.size() + graph.edges.size();
+  const std::size_t size = std::max(graph.nodes.size() + graph.edges.size(), ranksCrossed(graph) / 4);
   // Labels double the ranks, and crossing reduction and placement grow much faster than the graph.
   const bool labelled =
       size < 900 && std::ranges::any_of(graph.edges, [](const GraphEdge& edge) { return !edge.label.isEmpty(); });
