@@ -3,6 +3,7 @@
 #include <QCoreApplication>
 #include <QThreadPool>
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 namespace irscope {
@@ -15,6 +16,8 @@ constexpr int nicenessOfLaterJobs = 10;
 /// A thread cannot regain its priority, so each urgency has its own.
 struct Pools {
   Pools() {
+    // Past eight threads a core, malloc would have them share locks, and the GUI thread wait for a job that yields.
+    mallopt(M_ARENA_MAX, 3 * maxThreads);
     for (QThreadPool* pool : {&awaited, &later}) pool->setMaxThreadCount(maxThreads);
     // Jobs use fonts and post to the application, so they end before it does.
     qAddPostRoutine([] { waitForJobs(-1); });
