@@ -72,7 +72,8 @@ void Mending::mend(Ordering& ordering, TaskId task, Tasks needed) {
     BarrierId barrier = bestBarrier(ordering, task, needed);
     if (barrier == BarrierId::None) {
       barrier = m_graph.addBarrier();
-      for (const TaskId producer : llvm::reverse(std::exchange(needed, {}))) m_graph.addUpdate(producer, barrier);
+      for (const TaskId producer : llvm::reverse(needed)) m_graph.addUpdate(producer, barrier);
+      needed.clear();
     }
     m_graph.addWait(task, barrier);
     ordering.waitFor(task, barrier);
