@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint32_t maxOpsForPromptDiff = 60'000;
 
 QString titleOf(const Compared& what, bool withName) {
-  QString name = toQString(what.trace->name());
+  QString name = what.name.isEmpty() ? toQString(what.trace->name()) : what.name;
   if (what.step == StepId::Input) return name;
   const Step step = what.trace->step(what.step);
   const QString place = QString(what.side == Side::Before ? "Before %1" : "After %1").arg(toQString(step.shortName()));

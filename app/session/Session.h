@@ -39,6 +39,7 @@ struct Compared {
   TracePtr trace;
   StepId step = StepId::Input;
   Side side = Side::After;
+  QString name; ///< What to call the trace, where its own name would not tell the sides apart.
 };
 
 /// The one owner of the state that panes share: trace, current step, selection, target. GUI thread only. Panes ask

@@ -100,8 +100,11 @@ void MainWindow::addWindowCommands() {
   addSeparator(Menu::File);
   addCommand(Menu::File, "file.quit", "Quit", Qt::CTRL | Qt::Key_Q, [this] { close(); });
   addSeparator(Menu::View);
-  addCommand(Menu::View, "view.text-only", "Hide or Show All Panes", Qt::CTRL | Qt::Key_M,
-             [this] { m_panes->toggleCentreOnly(); });
+  QAction* enlarge = addCommand(Menu::View, "view.enlarge-pane", "Enlarge or Restore the Focused Pane",
+                                Qt::CTRL | Qt::Key_M, [this] { m_panes->toggleEnlarged(); });
+  connect(m_panes, &PaneArea::enlargedChanged, this, [this, enlarge](bool isEnlarged) {
+    statusBar()->showMessage(isEnlarged ? enlarge->shortcut().toString() + " brings the other panes back." : "");
+  });
   QAction* movable = addCommand(Menu::View, "view.move-panes", "Rearrange Panes", {}, nullptr);
   movable->setCheckable(true);
   connect(movable, &QAction::toggled, m_panes, &PaneArea::setMovable);
@@ -139,6 +142,8 @@ void MainWindow::addPane(const QString& id, const QString& title, PanePlace plac
 }
 
 void MainWindow::showPane(const QString& id) { m_panes->showPane(id); }
+
+void MainWindow::preferPane(const QString& id, const QString& insteadOf) { m_panes->preferPane(id, insteadOf); }
 
 QAction* MainWindow::addCommand(Menu menu, const QString& id, const QString& text, const QKeySequence& shortcut,
                                 std::function<void()> run) {

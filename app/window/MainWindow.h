@@ -22,6 +22,7 @@ public:
   QWidget* window() override { return this; }
   void addPane(const QString& id, const QString& title, PanePlace place, QWidget* pane) override;
   void showPane(const QString& id) override;
+  void preferPane(const QString& id, const QString& insteadOf) override;
   QAction* addCommand(Menu menu, const QString& id, const QString& text, const QKeySequence& shortcut,
                       std::function<void()> run) override;
   void addSeparator(Menu menu) override;

@@ -1,7 +1,10 @@
 #include "app/window/PaneArea.h"
 
+#include <QBoxLayout>
+#include <QChildEvent>
 #include <QDockWidget>
 #include <QSettings>
+#include <QTabBar>
 
 namespace irscope {
 namespace {
@@ -9,6 +12,20 @@ namespace {
 constexpr const char* settingsKey = "window/panes";
 
 QString dockName(const QString& id) { return id + "-dock"; }
+
+/// Keeps a pane's room in its dock while the pane is hidden.
+QWidget* holderOf(QWidget* pane) {
+  QSizePolicy policy = pane->sizePolicy();
+  policy.setRetainSizeWhenHidden(true);
+  pane->setSizePolicy(policy);
+  auto* holder = new QWidget;
+  auto* layout = new QVBoxLayout(holder);
+  layout->setContentsMargins({});
+  layout->addWidget(pane);
+  return holder;
+}
+
+QWidget* paneIn(const QDockWidget* dock) { return dock->widget()->layout()->itemAt(0)->widget(); }
 
 } // namespace
 
@@ -28,29 +45,68 @@ void PaneArea::addPane(const QString& id, const QString& title, PanePlace place,
   }
   auto* dock = new QDockWidget(title, this);
   dock->setObjectName(dockName(id));
-  dock->setWidget(pane);
+  dock->setWidget(holderOf(pane));
+  // Qt moves a tab that is behind another out of sight, where it still counts as visible.
+  connect(dock, &QDockWidget::visibilityChanged, pane,
+          [dock, pane] { pane->setVisible(dock->isFloating() || dock->geometry().right() >= 0); });
   m_docks[place].append(dock);
 }
 
-void PaneArea::toggleCentreOnly() {
-  if (!m_setAside.isEmpty()) {
-    restoreState(std::exchange(m_setAside, {}));
-    return;
-  }
+void PaneArea::toggleEnlarged() {
+  if (!m_setAside.isEmpty()) return restore();
+  const auto docks = findChildren<QDockWidget*>(Qt::FindDirectChildrenOnly);
+  const auto focused =
+      std::ranges::find_if(docks, [this](QDockWidget* dock) { return dock->isAncestorOf(focusWidget()); });
+  enlarge(focused == docks.end() ? nullptr : *focused);
+}
+
+void PaneArea::enlarge(QDockWidget* dock) {
   m_setAside = saveState();
-  for (QDockWidget* dock : findChildren<QDockWidget*>(Qt::FindDirectChildrenOnly)) dock->hide();
+  for (QDockWidget* other : findChildren<QDockWidget*>(Qt::FindDirectChildrenOnly))
+    if (other != dock) other->hide();
+  centralWidget()->setVisible(dock == nullptr);
+  Q_EMIT enlargedChanged(true);
+}
+
+void PaneArea::enlargeTab(int index) {
+  const QString title = static_cast<QTabBar*>(sender())->tabText(index);
+  for (QDockWidget* dock : findChildren<QDockWidget*>(Qt::FindDirectChildrenOnly)) {
+    if (dock->windowTitle() != title || !m_setAside.isEmpty()) continue;
+    paneIn(dock)->setFocus();
+    enlarge(dock);
+  }
+}
+
+void PaneArea::restore() {
+  if (m_setAside.isEmpty()) return;
+  centralWidget()->show();
+  restoreState(std::exchange(m_setAside, {}));
+  Q_EMIT enlargedChanged(false);
+}
+
+void PaneArea::childEvent(QChildEvent* event) {
+  if (auto* tabs = qobject_cast<QTabBar*>(event->child()); tabs && event->polished())
+    connect(tabs, &QTabBar::tabBarDoubleClicked, this, &PaneArea::enlargeTab, Qt::UniqueConnection);
+  QMainWindow::childEvent(event);
 }
 
 void PaneArea::showPane(const QString& id) {
-  if (!m_setAside.isEmpty()) toggleCentreOnly();
-  if (auto* dock = findChild<QDockWidget*>(dockName(id))) {
-    dock->show();
-    dock->raise();
-  }
+  auto* dock = findChild<QDockWidget*>(dockName(id));
+  if (!(dock ? dock : centralWidget())->isVisible()) restore();
+  if (!dock) return;
+  dock->show();
+  dock->raise();
+  paneIn(dock)->show();
+}
+
+void PaneArea::preferPane(const QString& id, const QString& insteadOf) {
+  auto* dock = findChild<QDockWidget*>(dockName(id));
+  auto* front = findChild<QDockWidget*>(dockName(insteadOf));
+  if (dock->isVisible() && paneIn(front)->isVisible() && tabifiedDockWidgets(front).contains(dock)) showPane(id);
 }
 
 void PaneArea::arrangeByDefault() {
-  m_setAside.clear();
+  restore();
   for (const auto& [place, docks] : m_docks) {
     const Qt::DockWidgetArea area = place == PanePlace::Bottom  ? Qt::BottomDockWidgetArea
                                     : place == PanePlace::Right ? Qt::RightDockWidgetArea

@@ -25,10 +25,13 @@ public:
   virtual Session& session() = 0;
   virtual QWidget* window() = 0;
 
-  /// `id` becomes the widget's object name and keys the saved layout. There is one centre pane.
+  /// `id` becomes the widget's object name and keys the saved layout. There is one centre pane. A pane behind
+  /// another tab is hidden, so it can put off its work until it is shown.
   virtual void addPane(const QString& id, const QString& title, PanePlace place, QWidget* pane) = 0;
   /// Brings a pane to the front, opening it if it was closed.
   virtual void showPane(const QString& id) = 0;
+  /// Brings a tab to the front, but only in place of that other tab, so that what the user chose stays.
+  virtual void preferPane(const QString& id, const QString& insteadOf) = 0;
   /// Adds to a menu, the command palette and the list of shortcuts. `id` becomes the action's object name.
   virtual QAction* addCommand(Menu menu, const QString& id, const QString& text, const QKeySequence& shortcut,
                               std::function<void()> run) = 0;

@@ -58,6 +58,14 @@ std::uint64_t Pattern::countIn(const SourceTextPtr& source) const {
   return std::ranges::count_if(snapshot->ops(), [&](OpId op) { return matchesName(snapshot->name(op)); });
 }
 
+bool Pattern::matches(const Snapshot& snapshot, OpId op) const {
+  if (!m_regex) return matchesName(snapshot.name(op));
+  llvm::SmallVector<std::string_view, 2> pieces = snapshot.ownText(op);
+  pieces.front() = snapshot.text({snapshot.op(op).text.begin, snapshot.source().rangeOf(pieces.front()).end});
+  pieces.back() = snapshot.text({snapshot.source().rangeOf(pieces.back()).begin, snapshot.op(op).text.end});
+  return std::ranges::any_of(pieces, [this](std::string_view piece) { return countMatches(piece) > 0; });
+}
+
 bool Pattern::matchesName(std::string_view written) const {
   if (m_name.ends_with('*')) return written.starts_with(std::string_view(m_name).substr(0, m_name.size() - 1));
   return written == m_name || written == withoutDefaultDialect(m_name);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir_model/text/SourceText.h"
+#include "ir_model/snapshot/Snapshot.h"
 
 #include <llvm/Support/Error.h>
 
@@ -22,6 +22,8 @@ public:
   static llvm::Expected<Pattern> compile(PatternKind kind, std::string text);
 
   std::uint64_t countIn(const SourceTextPtr& source) const;
+  /// By the op's name, or by its text less its regions.
+  bool matches(const Snapshot& snapshot, OpId op) const;
 
 private:
   Pattern(std::string name, std::shared_ptr<const re2::RE2> regex)

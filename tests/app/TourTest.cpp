@@ -1,3 +1,4 @@
+#include "ir_model/diff/Diff.h"
 #include "ir_model/support/Installation.h"
 #include "tests/app/WindowDriver.h"
 #include "tests/support/Files.h"
@@ -99,7 +100,7 @@ TEST_CASE("Tour: which pass introduced this op?", "[tour]") {
   QTest::mouseClick(results.viewport(), Qt::LeftButton, {}, results.visualRect(results.model()->index(0, 0)).center());
   user.waitForStep(4);
   CHECK(user.currentStep().argument == "one-shot-bufferize");
-  user.session().select({Side::After, {user.firstOp("memref.alloc")}});
+  waitUntil([&] { return user.session().selection().first() == user.firstOp("memref.alloc"); }, "the new op");
   user.press(Qt::CTRL | Qt::Key_H);
   user.window.showPane("outline");
   user.photograph("find");
@@ -134,7 +135,7 @@ TEST_CASE("Tour: why does this schedule hang?", "[tour]") {
   user.clickButton("Draw");
   user.photograph("deadlock");
   waitUntil([&] { return user.find<QLabel>("barriers.status").text().contains("deadlock in"); }, "the picture");
-  user.find<QWidget>("textView").setFocus();
+  user.find<QWidget>("text-view").setFocus();
   answerFileDialog(user.folder.path() / "hang.svg");
   user.press(Qt::CTRL | Qt::Key_E);
   waitUntil([] { return std::filesystem::exists("hang.svg"); }, "the export");
@@ -153,6 +154,25 @@ TEST_CASE("Tour: what fills CMX?", "[tour]") {
   user.clickButton("Peak");
   waitUntil([&] { return user.session().selection().ops.size() > 1; }, "the buffers at the peak");
   user.photograph("cmx");
+
+  const QString peak = user.find<QLabel>("cmx.status").toolTip();
+  auto& passes = user.find<QAbstractItemView>("pipeline.passes");
+  passes.setCurrentIndex(passes.model()->index(4, 0));
+  passes.setFocus();
+  answerDialog(
+      [](QDialog& dialog) { QTest::keyClicks(dialog.findChild<QLineEdit*>("options"), "tile-sizes=0,0,0,16\r"); });
+  user.press(Qt::Key_F2);
+  waitUntil([&] { return passes.currentIndex().data().toString().contains("tile-sizes"); }, "the option");
+  const TracePtr earlier = user.session().trace();
+  user.press(Qt::Key_F10);
+  waitUntil([&] { return user.session().trace() != earlier && !user.session().isBusy(); }, "the new run");
+  user.runToEnd("npu-assign-barriers");
+  waitUntil([&] { return user.find<Canvas>("cmx.after").picture() != nullptr; }, "the new map");
+  CHECK(user.find<QLabel>("cmx.status").toolTip() != peak);
+  user.find<QAction>("run.compare-previous").trigger();
+  waitUntil([&] { return user.session().frame().isComparison && user.session().frame().diff; }, "the two runs");
+  CHECK(user.session().frame().beforeTitle.startsWith("Previous run"));
+  CHECK_FALSE(user.session().frame().diff->isEmpty());
 }
 
 TEST_CASE("Tour: a pass crashes", "[tour]") {

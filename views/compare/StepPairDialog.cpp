@@ -12,13 +12,13 @@ namespace irscope {
 
 StepPairDialog::StepPairDialog(QWidget* parent, TracePtr trace, StepId left, StepId right)
     : QDialog(parent), m_trace(std::move(trace)) {
-  setObjectName("compareSteps");
+  setObjectName("compare-steps");
   setWindowTitle("Compare Two Steps");
   setAttribute(Qt::WA_DeleteOnClose);
   setMinimumWidth(520);
   auto* form = new QFormLayout(this);
-  const QSpinBox* leftChooser = addChooser(*form, "&Left: after step", "leftStep", left);
-  const QSpinBox* rightChooser = addChooser(*form, "&Right: after step", "rightStep", right);
+  const QSpinBox* leftChooser = addChooser(*form, "&Left: after step", "left-step", left);
+  const QSpinBox* rightChooser = addChooser(*form, "&Right: after step", "right-step", right);
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
   buttons->button(QDialogButtonBox::Ok)->setText("Compare");
   form->addRow(buttons);

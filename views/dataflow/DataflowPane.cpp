@@ -1,6 +1,8 @@
 #include "views/dataflow/DataflowPane.h"
 
 #include "views/canvas/Canvas.h"
+#include "views/chrome/ElidedLabel.h"
+#include "views/support/Strings.h"
 
 #include <QAction>
 #include <QComboBox>
@@ -27,13 +29,13 @@ QAction* addButton(QToolBar& bar, const QString& name, const QString& text, cons
 } // namespace
 
 DataflowPane::DataflowPane(QWidget* parent)
-    : QWidget(parent), m_canvas(new Canvas), m_subject(new QComboBox), m_status(new QLabel) {
-  m_canvas->setObjectName("dataflowCanvas");
+    : QWidget(parent), m_canvas(new Canvas), m_subject(new QComboBox), m_status(new ElidedLabel("dataflow-status")) {
+  m_canvas->setObjectName("dataflow-canvas");
   m_canvas->setAccessibleName("Dataflow or control flow graph");
   setFocusProxy(m_canvas);
 
   auto* bar = new QToolBar;
-  m_subject->setObjectName("dataflowSubject");
+  m_subject->setObjectName("dataflow-subject");
   m_subject->setAccessibleName("What to draw");
   m_subject->addItems({"All dataflow", "Around the selection", "Producers of the selection",
                        "Consumers of the selection", "Control flow"});
@@ -51,27 +53,23 @@ DataflowPane::DataflowPane(QWidget* parent)
     connect(action, &QAction::toggled, this, &DataflowPane::choicesChanged);
     return action;
   };
-  m_changes = addSwitch("dataflowChanges", "Changes",
+  m_changes = addSwitch("dataflow-changes", "Changes",
                         "Draw the ops that the step added, removed and changed in one graph", false);
-  m_layers = addSwitch("dataflowLayers", "Layers", "Group ops by the layer that their location names", true);
-  m_constants = addSwitch("dataflowConstants", "Constants", "Draw constants too", false);
-  m_down = addSwitch("dataflowDown", "Top Down", "Lay the graph out from top to bottom", false);
-  connect(addButton(*bar, "dataflowMore", "Show More", "Draw more of the graph"), &QAction::triggered, this,
+  m_layers = addSwitch("dataflow-layers", "Layers", "Group ops by the layer that their location names", true);
+  m_constants = addSwitch("dataflow-constants", "Constants", "Draw constants too", false);
+  m_down = addSwitch("dataflow-down", "Top Down", "Lay the graph out from top to bottom", false);
+  connect(addButton(*bar, "dataflow-more", "Show More", "Draw more of the graph"), &QAction::triggered, this,
           &DataflowPane::moreRequested);
 
   auto* search = new QLineEdit;
-  search->setObjectName("dataflowSearch");
+  search->setObjectName("dataflow-search");
   search->setAccessibleName("Find an op in the graph");
   search->setPlaceholderText("Find op or layer");
   search->setMaximumWidth(180);
   bar->addWidget(search);
   connect(search, &QLineEdit::returnPressed, this, [this, search] { Q_EMIT searchRequested(search->text()); });
 
-  m_status->setObjectName("dataflowStatus");
-  m_status->setTextFormat(Qt::PlainText);
   m_status->setForegroundRole(QPalette::PlaceholderText);
-  m_status->setIndent(8);
-  m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   auto* top = new QHBoxLayout;
   top->addWidget(bar);
   top->addWidget(m_status, 1);
@@ -99,7 +97,10 @@ void DataflowPane::choose(bool isControlFlow, Reach reach) {
   m_subject->setCurrentIndex(entry);
 }
 
-void DataflowPane::setStatus(const QString& text) { m_status->setText(text); }
+void DataflowPane::setStatus(const QString& text) {
+  m_status->setText(text);
+  m_status->setToolTip(text.isEmpty() ? text : asRichText(text));
+}
 void DataflowPane::setCanShowChanges(bool can) { m_changes->setEnabled(can); }
 
 void DataflowPane::showEvent(QShowEvent* event) {

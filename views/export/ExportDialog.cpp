@@ -10,7 +10,7 @@ namespace irscope {
 ExportDialog::ExportDialog(QWidget* parent, const QString& title, const QString& stem, Sheet sheet,
                            std::optional<QRectF> visible)
     : QFileDialog(parent, title), m_sheet(std::move(sheet)), m_part(new QComboBox), m_theme(new QComboBox) {
-  setObjectName("exportDialog");
+  setObjectName("export-dialog");
   setAttribute(Qt::WA_DeleteOnClose);
   setOption(DontUseNativeDialog); // A native dialog has no room for our choices.
   setAcceptMode(AcceptSave);
@@ -27,7 +27,7 @@ ExportDialog::ExportDialog(QWidget* parent, const QString& title, const QString&
 
 void ExportDialog::addChoices(std::optional<QRectF> visible) {
   const Picture& picture = *m_sheet.picture;
-  m_part->setObjectName("exportPart");
+  m_part->setObjectName("export-part");
   m_part->setAccessibleName("Part to export");
   m_part->addItem("Whole picture");
   if (visible) m_part->addItem("What is in view", *visible);
@@ -37,11 +37,11 @@ void ExportDialog::addChoices(std::optional<QRectF> visible) {
     m_part->addItem("Selected part", *m_sheet.part);
     m_part->setCurrentIndex(m_part->count() - 1);
   }
-  m_theme->setObjectName("exportTheme");
+  m_theme->setObjectName("export-theme");
   m_theme->setAccessibleName("Theme of the export");
   m_theme->addItems({"Light", "Dark"});
   auto* copy = new QPushButton("Copy to Clip&board");
-  copy->setObjectName("exportCopy");
+  copy->setObjectName("export-copy");
   copy->setAutoDefault(false);
   connect(copy, &QPushButton::clicked, this, [this] {
     choose({});

@@ -91,10 +91,10 @@ void CheckedDialog::accept() {
 }
 
 PassDialog::PassDialog(const Choice& initial, QWidget* parent)
-    : CheckedDialog("passDialog", initial.name.isEmpty() ? "Add Pass" : "Pass Options", {},
+    : CheckedDialog("pass-dialog", initial.name.isEmpty() ? "Add Pass" : "Pass Options", {},
                     initial.name.isEmpty() ? "Add" : "Apply", parent),
       m_search(makeLine("search", initial.name, "Words of its name or description")),
-      m_list(makeTable("passList", "Pass")), m_optionList(makeTable("optionList", "Option")),
+      m_list(makeTable("pass-list", "Pass")), m_optionList(makeTable("option-list", "Option")),
       m_options(makeLine("options", initial.options, "name=value name=value; double-click an option to add it")),
       m_anchors(
           makeLine("anchors", initial.anchors, "The top module, or what the pass requires. For example: func.func")) {

@@ -1,5 +1,6 @@
 #include "views/problems/ProblemsPane.h"
 
+#include "views/chrome/ElidedLabel.h"
 #include "views/problems/StepFigures.h"
 #include "views/support/Strings.h"
 #include "views/support/Theme.h"
@@ -26,24 +27,17 @@ QTreeWidgetItem* makeRow(const Problem& problem) {
   return row;
 }
 
-QLabel* makeLabel(const QString& name) {
-  auto* label = new QLabel;
-  label->setObjectName(name);
-  label->setTextFormat(Qt::PlainText);
-  return label;
-}
-
 } // namespace
 
 ProblemsPane::ProblemsPane(QWidget* parent)
-    : QWidget(parent), m_bar(new QHBoxLayout), m_verdict(makeLabel("problems.verdict")),
-      m_figures(makeLabel("problems.figures")), m_rows(new QTreeWidget), m_explanation(new QPlainTextEdit),
-      m_steps(new StepFigures) {
+    : QWidget(parent), m_bar(new QHBoxLayout), m_verdict(new QLabel), m_figures(new ElidedLabel("problems.figures")),
+      m_rows(new QTreeWidget), m_explanation(new QPlainTextEdit), m_steps(new StepFigures) {
   QFont bold;
   bold.setBold(true);
+  m_verdict->setObjectName("problems.verdict");
+  m_verdict->setTextFormat(Qt::PlainText);
   m_verdict->setFont(bold);
   m_verdict->setMinimumWidth(1);
-  m_figures->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   m_bar->setContentsMargins(8, 3, 4, 3);
   m_bar->setSpacing(8);
   m_bar->addWidget(m_verdict);

@@ -20,24 +20,24 @@ ReportDialog::ReportDialog(QWidget* parent)
       m_folders(new QCheckBox("Include the &folders of local paths")), m_summary(new QPlainTextEdit),
       m_text(new TextPane), m_status(new QLabel), m_copy(new QPushButton("Copy &Markdown")),
       m_save(new QPushButton("&Save HTML…")) {
-  setObjectName("reportDialog");
+  setObjectName("report-dialog");
   setWindowTitle("Bug Report");
   resize(1000, 700);
-  m_description->setObjectName("reportDescription");
+  m_description->setObjectName("report-description");
   m_description->setAccessibleName("What went wrong");
   m_description->setPlaceholderText("What went wrong, and what did you expect?");
   m_description->setTabChangesFocus(true);
   m_description->setMaximumHeight(4 * fontMetrics().lineSpacing());
-  m_weights->setObjectName("reportWeights");
-  m_folders->setObjectName("reportFolders");
-  m_summary->setObjectName("reportSummary");
+  m_weights->setObjectName("report-weights");
+  m_folders->setObjectName("report-folders");
+  m_summary->setObjectName("report-summary");
   m_summary->setAccessibleName("Summary");
   m_summary->setReadOnly(true);
   m_summary->setFont(codeFont());
   m_status->setTextFormat(Qt::PlainText);
   m_status->setWordWrap(true);
-  m_copy->setObjectName("reportCopy");
-  m_save->setObjectName("reportSave");
+  m_copy->setObjectName("report-copy");
+  m_save->setObjectName("report-save");
 
   auto* choices = new QHBoxLayout;
   choices->addWidget(m_weights);

@@ -335,20 +335,30 @@ void MemoryPicture::paintPressure(const PaintRequest& request, const Band& band)
 void MemoryPicture::paintLevels(const PaintRequest& request, const Band& band, const QRectF& area) const {
   const Theme& theme = request.theme;
   const Memory& memory = m_schedule.memory(band.memory);
-  const auto paintLevel = [&](std::uint64_t bytes, const QString& name, const QColor& colour, double inset) {
+  struct Level {
+    double y;
+    QString name;
+    QColor colour;
+    double inset;
+  };
+  std::vector<Level> levels;
+  const auto add = [&](std::uint64_t bytes, const QString& name, const QColor& colour, double inset) {
     const double y = std::round(request.view.y(band.floor - static_cast<double>(bytes))) - 0.5;
-    if (bytes == 0 || y < area.top() || y > area.bottom()) return;
-    request.surface.line({area.left(), y}, {area.right(), y}, {colour, 1, true});
-    if (area.height() < 60) return;
-    const TextStyle style{colour, 9};
-    const QRectF plate(area.right() - inset, y - 5, textWidth(name, style) + 6, 10);
-    request.surface.rect(plate, theme.background);
-    request.surface.text({plate.left() + 3, y}, name, style);
+    if (bytes > 0 && y >= area.top() && y <= area.bottom()) levels.push_back({y, name, colour, inset});
   };
   if (!m_index.memoryMap(band.memory).hasUnplaced && !m_schedule.addressesPending)
-    paintLevel(memory.peak, "peak", theme.faintText, 100);
+    add(memory.peak, "peak", theme.faintText, 100);
   if (memory.capacity)
-    paintLevel(*memory.capacity, "capacity", shareOfCapacity(m_schedule, memory) > 1 ? theme.error : theme.text, 56);
+    add(*memory.capacity, "capacity", shareOfCapacity(m_schedule, memory) > 1 ? theme.error : theme.text, 56);
+  for (const Level& level : levels)
+    request.surface.line({area.left(), level.y}, {area.right(), level.y}, {level.colour, 1, true});
+  if (area.height() < 60) return;
+  for (const Level& level : levels) {
+    const TextStyle style{level.colour, 9};
+    const QRectF plate(area.right() - level.inset, level.y - 5, textWidth(level.name, style) + 6, 10);
+    request.surface.rect(plate, theme.background);
+    request.surface.text({plate.left() + 3, level.y}, level.name, style);
+  }
 }
 
 void MemoryPicture::paintSelection(const PaintRequest& request) const {

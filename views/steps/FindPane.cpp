@@ -20,7 +20,7 @@ public:
     m_changes = std::move(changes);
     endResetModel();
   }
-  StepId stepAt(int row) const { return m_changes[row].step; }
+  const CountChange& changeAt(int row) const { return m_changes[row]; }
 
   int rowCount(const QModelIndex& parent) const override {
     return parent.isValid() ? 0 : static_cast<int>(m_changes.size());
@@ -119,7 +119,7 @@ FindPane::FindPane(QWidget* parent)
   connect(m_kind, &QComboBox::currentIndexChanged, this, showExample);
   connect(m_kind, &QComboBox::activated, this, request);
   const auto goToRow = [this](const QModelIndex& index) {
-    if (index.isValid()) Q_EMIT stepRequested(m_results->stepAt(index.row()));
+    if (index.isValid()) Q_EMIT changePicked(m_results->changeAt(index.row()));
   };
   connect(m_list->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           [goToRow](const QItemSelection& rows) { goToRow(rows.indexes().value(0)); });

@@ -30,6 +30,7 @@ public:
 Q_SIGNALS:
   void searchRequested(irscope::PatternKind kind, const QString& text);
   void stepRequested(irscope::StepId step);
+  void changePicked(const irscope::CountChange& change);
   void shown();
 
 protected:

@@ -1,6 +1,7 @@
 #include "views/text/TextPane.h"
 
 #include "ir_model/diff/Summary.h"
+#include "views/chrome/ElidedLabel.h"
 #include "views/support/Strings.h"
 #include "views/support/Theme.h"
 #include "views/text/TextView.h"
@@ -8,7 +9,6 @@
 #include <QBoxLayout>
 #include <QEvent>
 #include <QLabel>
-#include <QPainter>
 #include <QScrollBar>
 #include <QToolBar>
 
@@ -20,26 +20,6 @@ using namespace std::chrono_literals;
 /// How long the last picture stays while a diff is made. Showing the texts unaligned at once would flicker.
 constexpr auto patience = 120ms;
 constexpr std::size_t mostKindsOfChange = 30;
-
-/// Plain text that gives way to the window's width, with all of it in the tool tip.
-class ElidedLabel : public QLabel {
-public:
-  ElidedLabel(const QString& name, Qt::TextElideMode mode) : m_mode(mode) {
-    setObjectName(name);
-    setTextFormat(Qt::PlainText);
-    setContentsMargins(8, 3, 8, 3);
-    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  }
-
-protected:
-  void paintEvent(QPaintEvent*) override {
-    QPainter(this).drawText(contentsRect(), Qt::AlignVCenter | Qt::TextSingleLine,
-                            fontMetrics().elidedText(text(), m_mode, contentsRect().width()));
-  }
-
-private:
-  Qt::TextElideMode m_mode;
-};
 
 void showText(QLabel& label, const QString& text, bool isTitle) {
   QFont font;
@@ -65,8 +45,8 @@ QString totalsOf(const DiffCounts& counts, const Theme& theme) {
 
 TextPane::TextPane(QWidget* parent)
     : QWidget(parent), m_view(new TextView), m_tools(new QToolBar), m_totals(new QLabel),
-      m_summary(new ElidedLabel("changeSummary", Qt::ElideRight)),
-      m_titles{new ElidedLabel("beforeTitle", Qt::ElideMiddle), new ElidedLabel("afterTitle", Qt::ElideMiddle)} {
+      m_summary(new ElidedLabel("change-summary")),
+      m_titles{new ElidedLabel("before-title", Qt::ElideMiddle), new ElidedLabel("after-title", Qt::ElideMiddle)} {
   m_tools->setAccessibleName("Text tools");
   m_tools->setToolButtonStyle(Qt::ToolButtonTextOnly);
   m_tools->setContentsMargins({});

@@ -32,7 +32,7 @@ std::uint32_t firstRowToRead(const Snapshot& snapshot) {
 } // namespace
 
 TextView::TextView(QWidget* parent) : TextViewport(parent) {
-  setObjectName("textView");
+  setObjectName("text-view");
   setAccessibleName("IR text");
   setFocusPolicy(Qt::StrongFocus);
   viewport()->setMouseTracking(true);
@@ -64,6 +64,10 @@ void TextView::setDocument(TextDocumentPtr next) {
   if (!isSameText && !document().changes().empty()) {
     const std::uint32_t first = document().changes().front().begin;
     position = {textLayout()->rows().indexOf(first - std::min(first, contextRows + 1)), 0};
+    // One wrapped row of context can fill the view.
+    const LinePosition change{textLayout()->rows().indexOf(first), 0};
+    if (!textLayout()->distance(position, change, linesInView() / 2))
+      position = textLayout()->advance(change, -linesInView() / 4);
   }
   scrollTo(position);
   start = startOfRow(textLayout()->rows()[top().index].rows.begin, main).value_or(start);

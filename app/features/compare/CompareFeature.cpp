@@ -22,13 +22,21 @@ struct Comparison {
   QString message;
 };
 
+/// The paths of two traces, without the folders that they share.
+std::pair<QString, QString> namesApart(const Trace& a, const Trace& b) {
+  const QString left = toQString(a.name()), right = toQString(b.name());
+  const qsizetype shared = left.left(std::ranges::mismatch(left, right).in1 - left.begin()).lastIndexOf('/') + 1;
+  return {left.mid(shared), right.mid(shared)};
+}
+
 /// One side of the diff at which two runs part, under the name of its step.
-Compared sideOf(const Divergence& divergence, Side side, const Trace& trace) {
+Compared sideOf(const Divergence& divergence, Side side, const Trace& trace, const QString& name) {
   const StepId step = side == Side::Before ? divergence.a : divergence.b;
-  const SourceTextPtr& text = divergence.diff->snapshot(side)->sourcePtr();
-  SourceText::Provenance provenance = text->provenance();
-  provenance.name = nameOfStep(trace, step);
-  return {traceOfText(std::make_shared<const SourceText>(text->bytes(), text, std::move(provenance)))};
+  const QString place =
+      step == StepId::Input
+          ? "input"
+          : QString("step %1: After %2").arg(indexOf(step)).arg(toQString(trace.step(step).shortName()));
+  return {.trace = traceOfText(divergence.diff->snapshot(side)->sourcePtr()), .name = name + ", " + place};
 }
 
 Comparison compareLogs(const TracePtr& a, const TracePtr& b, DiffOptions options, const std::stop_token& stop) {
@@ -36,9 +44,11 @@ Comparison compareLogs(const TracePtr& a, const TracePtr& b, DiffOptions options
   Comparison comparison{.message = toQString(describe(runs, *a, *b))};
   if (const std::optional<Divergence>& divergence = runs.divergence) {
     comparison.step = divergence->a;
-    comparison.sides = divergence->diff
-                           ? std::pair(sideOf(*divergence, Side::Before, *a), sideOf(*divergence, Side::After, *b))
-                           : std::pair(Compared{a, divergence->a}, Compared{b, divergence->b});
+    const auto [nameA, nameB] = namesApart(*a, *b);
+    comparison.sides =
+        divergence->diff
+            ? std::pair(sideOf(*divergence, Side::Before, *a, nameA), sideOf(*divergence, Side::After, *b, nameB))
+            : std::pair(Compared{a, divergence->a, Side::After, nameA}, Compared{b, divergence->b, Side::After, nameB});
   }
   return comparison;
 }
@@ -84,14 +94,16 @@ private:
     const StepId current = m_session.currentStep();
     auto* dialog = new StepPairDialog(m_workbench.window(), trace, StepId::Input,
                                       current == StepId::Input ? trace->lastStep() : current);
-    connect(dialog, &StepPairDialog::chosen, this,
-            [this, trace](StepId left, StepId right) { m_session.compare({trace, left}, {trace, right}); });
+    connect(dialog, &StepPairDialog::chosen, this, [this, trace](StepId left, StepId right) {
+      const QString name = namesApart(*trace, *trace).first;
+      m_session.compare({trace, left, Side::After, name}, {trace, right, Side::After, name});
+    });
     dialog->open();
   }
 
   void askForFile(const QString& title, const std::string& layer) {
     auto* dialog = new QFileDialog(m_workbench.window(), title, QFileInfo(m_session.path()).absolutePath());
-    dialog->setObjectName("compareFile");
+    dialog->setObjectName("compare-file");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFile);
     connect(dialog, &QFileDialog::fileSelected, this, [this, layer](const QString& path) { compareWith(path, layer); });
@@ -114,7 +126,9 @@ private:
                               .message = "Cannot compare: " + toQString(llvm::toString(other.takeError()))};
           if (findsDivergence && here.trace->stepCount() > 0 && (*other)->stepCount() > 0)
             return compareLogs(here.trace, *other, options, stop);
-          return Comparison{std::pair(here, Compared{*other, (*other)->lastStep()})};
+          std::pair sides(here, Compared{*other, (*other)->lastStep()});
+          std::tie(sides.first.name, sides.second.name) = namesApart(*here.trace, **other);
+          return Comparison{sides};
         },
         [this, layer](const Comparison& comparison) {
           m_workbench.hideProgress("compare");

@@ -57,8 +57,12 @@ public:
   explicit Dataflow(Workbench& workbench)
       : QObject(workbench.window()), m_workbench(workbench), m_session(workbench.session()), m_pane(new DataflowPane) {
     workbench.addPane("dataflow", "Dataflow", PanePlace::Bottom, m_pane);
-    QAction* exportAction =
-        addExportCommand(workbench, "export.dataflow", "Dataflow or Control Flow", m_pane, [this] { return sheet(); });
+    QAction* exportAction = addExportCommand(
+        workbench, "export.dataflow", "Dataflow or Control Flow", m_pane, [this] { return sheet(); },
+        [this] {
+          m_workbench.showPane("dataflow");
+          return !m_layoutJob.isRunning();
+        });
     connectCanvas(workbench, m_pane->canvas(), exportAction,
                   [this](QMenu& menu, const Pick& pick) { extendMenu(menu, pick); });
     workbench.addCommand(Menu::View, "trace-producers", "Trace Producers", QKeySequence("Ctrl+Alt+P"),

@@ -83,6 +83,13 @@ public:
     connect(m_pane, &FindPane::shown, this, &FindFeature::catchUp);
     connect(m_pane, &FindPane::searchRequested, this, &FindFeature::setPattern);
     connect(m_pane, &FindPane::stepRequested, this, [this](StepId step) { m_session.goTo(step); });
+    connect(m_pane, &FindPane::changePicked, this, [this](const CountChange& change) {
+      m_session.goTo(change.step, Selection());
+      m_picked = change;
+    });
+    connect(&m_session, &Session::diffChanged, this, &FindFeature::selectMatch);
+    connect(&m_session, &Session::frameChanged, this, [this] { m_selecting.cancel(); });
+    connect(&m_session, &Session::currentStepChanged, this, [this] { m_picked.reset(); });
     connect(&m_session, &Session::traceReplaced, this, &FindFeature::startAfresh);
     connect(&m_session, &Session::stepsChanged, this, [this] {
       m_isChartStale = m_isSearchStale = true;
@@ -104,6 +111,20 @@ private:
     const Selection& selection = m_session.selection();
     const SnapshotPtr& snapshot = m_session.frame().snapshot(selection.side);
     return snapshot && !selection.ops.empty() ? toQString(snapshot->name(selection.first())) : QString();
+  }
+
+  /// Once the step of a picked result is up, selects the op that came or went.
+  void selectMatch() {
+    const Frame& frame = m_session.frame();
+    if (!m_picked || !m_pattern || frame.step != m_picked->step || m_session.isBusy() || frame.isComparison) return;
+    const Side side = m_picked->before > m_picked->after ? Side::Before : Side::After;
+    m_picked.reset();
+    if (!frame.snapshot(side)) return;
+    m_selecting.start([pattern = *m_pattern, snapshot = frame.snapshot(side), side, diff = frame.diff](
+                          const std::stop_token&) { return firstNewMatch(pattern, *snapshot, side, diff.get()); },
+                      [this, side](OpId op) {
+                        if (op != OpId::None && m_session.selection().ops.empty()) m_session.select({side, {op}});
+                      });
   }
 
   void startAfresh() {
@@ -162,7 +183,9 @@ private:
   FindPane* m_pane;
   Walk m_search;
   Walk m_charting;
+  LatestJob m_selecting;
   QTimer m_catchUp;
+  std::optional<CountChange> m_picked; ///< Until its step is up.
   std::optional<Pattern> m_pattern;
   bool m_isSearchStale = false;
   bool m_isChartStale = false;

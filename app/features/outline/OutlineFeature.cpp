@@ -12,6 +12,13 @@ public:
   explicit Outline(Workbench& workbench)
       : QObject(workbench.window()), m_session(workbench.session()), m_view(new OutlineView) {
     workbench.addPane("outline", "Outline", PanePlace::LeftBottom, m_view);
+    // The passes of a log have run already, so the pipeline is of less use beside it.
+    connect(&m_session, &Session::opened, this, [this, &workbench] {
+      if (m_session.trace()->stepCount() > 0)
+        workbench.preferPane("outline", "passes");
+      else
+        workbench.preferPane("passes", "outline");
+    });
     connect(&m_session, &Session::frameChanged, this, &Outline::showFrame);
     connect(&m_session, &Session::diffChanged, this, &Outline::showSelection);
     connect(&m_session, &Session::selectionChanged, this, &Outline::showSelection);

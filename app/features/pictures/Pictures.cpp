@@ -7,6 +7,8 @@
 #include "views/support/LatestJob.h"
 #include "views/support/Strings.h"
 
+#include <QTimer>
+
 namespace irscope {
 namespace {
 
@@ -25,7 +27,7 @@ void selectPick(Session& session, const Pick& pick, bool add) {
 void showMenu(Session& session, Canvas& canvas, const Pick& pick, QPoint position, QAction* exportAction,
               const std::function<void(QMenu&, const Pick&)>& extendMenu) {
   auto* menu = new QMenu(&canvas);
-  menu->setObjectName("canvasMenu");
+  menu->setObjectName("canvas-menu");
   menu->setAttribute(Qt::WA_DeleteOnClose);
   const Subject subject = pick.subject;
   if (subject.op != OpId::None) {
@@ -56,9 +58,9 @@ void showMenu(Session& session, Canvas& canvas, const Pick& pick, QPoint positio
 class PaneExport : public QObject {
 public:
   PaneExport(Workbench& workbench, QString id, QString name, QWidget* pane,
-             std::function<llvm::Expected<Sheet>()> sheet)
+             std::function<llvm::Expected<Sheet>()> sheet, std::function<bool()> prepare)
       : QObject(workbench.window()), m_workbench(workbench), m_id(std::move(id)), m_name(std::move(name)), m_pane(pane),
-        m_sheet(std::move(sheet)) {}
+        m_sheet(std::move(sheet)), m_prepare(std::move(prepare)) {}
 
   void ask();
   /// How likely it is that the user means this pane: 0 if it is hidden.
@@ -74,6 +76,7 @@ private:
   QString m_id, m_name;
   QWidget* m_pane;
   std::function<llvm::Expected<Sheet>()> m_sheet;
+  std::function<bool()> m_prepare;
   std::list<LatestJob> m_jobs; ///< One each, so that a second export does not drop the first.
 };
 
@@ -97,6 +100,7 @@ int PaneExport::prominence() const {
 void PaneExport::ask() {
   const Session& session = m_workbench.session();
   if (!session.trace()) return complain("open a file first");
+  if (m_prepare && !m_prepare()) return QTimer::singleShot(30, this, &PaneExport::ask);
   llvm::Expected<Sheet> sheet = m_sheet();
   if (!sheet) return complain(llvm::toString(sheet.takeError()));
   const Frame& frame = session.frame();
@@ -198,14 +202,14 @@ void connectCanvas(Workbench& workbench, Canvas& canvas, QAction* exportAction,
 }
 
 QAction* addExportCommand(Workbench& workbench, const QString& id, const QString& name, QWidget* pane,
-                          std::function<llvm::Expected<Sheet>()> sheet) {
+                          std::function<llvm::Expected<Sheet>()> sheet, std::function<bool()> prepare) {
   if (!workbench.window()->findChild<QAction*>("export.current")) {
     QAction* current = workbench.addCommand(Menu::Export, "export.current", "Export Current Picture…",
                                             QKeySequence("Ctrl+E"), [&workbench] { exportWhatIsShowing(workbench); });
     current->setIconText("Export");
     workbench.addTool(ToolGroup::Export, current);
   }
-  auto* paneExport = new PaneExport(workbench, id, name, pane, std::move(sheet));
+  auto* paneExport = new PaneExport(workbench, id, name, pane, std::move(sheet), std::move(prepare));
   return workbench.addCommand(Menu::Export, id, "Export " + name + "…", {}, [paneExport] { paneExport->ask(); });
 }
 

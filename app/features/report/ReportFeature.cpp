@@ -58,7 +58,7 @@ private:
 
   void askForFile() {
     auto* chooser = new QFileDialog(&m_dialog, "Save the Report", {}, "HTML (*.html)");
-    chooser->setObjectName("reportFileDialog");
+    chooser->setObjectName("report-file-dialog");
     chooser->setAttribute(Qt::WA_DeleteOnClose);
     chooser->setAcceptMode(QFileDialog::AcceptSave);
     chooser->setDefaultSuffix("html");

@@ -43,7 +43,7 @@ void FaultFinding::editIr() {
   if (source.bytes().size() > maxEditedSize)
     return report({Severity::Note, "IR of more than 8 MB cannot be edited here. Edit it as a file, and open that."});
 
-  auto* dialog = new CheckedDialog("editDialog", "Edit IR",
+  auto* dialog = new CheckedDialog("edit-dialog", "Edit IR",
                                    "Your edit becomes a step, and the remaining passes run on it. No file is changed.",
                                    "Continue from This", m_workbench.window());
   auto* text = new QPlainTextEdit(toQString(source.bytes()));
@@ -77,7 +77,7 @@ void FaultFinding::compareWithPreviousRun() {
     counterpart = nextStep(counterpart);
     passes -= Run::thatMade(previous, counterpart) ? 1 : 0;
   }
-  m_session.compare({previous, counterpart, Side::After}, {present, step, Side::After});
+  m_session.compare({previous, counterpart, Side::After, "Previous run"}, {present, step, Side::After, "This run"});
 }
 
 void FaultFinding::saveReproducer() {
@@ -112,8 +112,8 @@ void installFaultFinding(Workbench& workbench, Debugger& debugger) {
   const auto add = [&](const char* id, const QString& text, void (FaultFinding::*run)()) {
     return workbench.addCommand(Menu::Run, id, text, {}, [=] { (tools->*run)(); });
   };
-  QAction* edit = add("run.editIr", "Edit IR and Continue…", &FaultFinding::editIr);
-  QAction* compare = add("run.comparePrevious", "Compare with Previous Run", &FaultFinding::compareWithPreviousRun);
+  QAction* edit = add("run.edit-ir", "Edit IR and Continue…", &FaultFinding::editIr);
+  QAction* compare = add("run.compare-previous", "Compare with Previous Run", &FaultFinding::compareWithPreviousRun);
   QAction* reproducer = add("run.reproducer", "Save Reproducer…", &FaultFinding::saveReproducer);
 
   Session& session = workbench.session();

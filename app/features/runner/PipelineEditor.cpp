@@ -71,13 +71,13 @@ void PipelineEditor::connectView() {
     m_view->setCurrentRow(to);
   });
 
-  m_view->addRowAction(m_workbench.addCommand(Menu::Run, "run.toPass", "Run to Selected Pass", Qt::CTRL | Qt::Key_F10,
+  m_view->addRowAction(m_workbench.addCommand(Menu::Run, "run.to-pass", "Run to Selected Pass", Qt::CTRL | Qt::Key_F10,
                                               [this] { runToCurrentRow(); }));
-  m_workbench.addCommand(Menu::Run, "run.addPass", "Add Pass…", {},
+  m_workbench.addCommand(Menu::Run, "run.add-pass", "Add Pass…", {},
                          [this] { askForPass(int(m_debugger.settings().pipeline.entries.size()), /*isNew=*/true); });
-  m_workbench.addCommand(Menu::Run, "run.pipelineText", "Edit Pipeline as Text…", {}, [this] { askForText(); });
-  m_workbench.addCommand(Menu::Run, "run.savePipeline", "Save Pipeline…", {}, [this] { askForName(); });
-  m_workbench.addCommand(Menu::Run, "run.openPipeline", "Open Pipeline…", {}, [this] {
+  m_workbench.addCommand(Menu::Run, "run.pipeline-text", "Edit Pipeline as Text…", {}, [this] { askForText(); });
+  m_workbench.addCommand(Menu::Run, "run.save-pipeline", "Save Pipeline…", {}, [this] { askForName(); });
+  m_workbench.addCommand(Menu::Run, "run.open-pipeline", "Open Pipeline…", {}, [this] {
     const QString path =
         QFileDialog::getOpenFileName(m_workbench.window(), "Open Pipeline", {}, "Pipelines (*.json);;All files (*)");
     if (!path.isEmpty()) choose(path.toStdString());
@@ -242,7 +242,7 @@ void PipelineEditor::askForPass(int row, bool isNew) {
 void PipelineEditor::askForText() {
   const Pipeline& pipeline = m_debugger.settings().pipeline;
   const QString shown = toQString(m_language == Language::Mlir ? pipeline.text() : pipeline.listText());
-  auto* dialog = new CheckedDialog("pipelineTextDialog", "Pipeline as Text",
+  auto* dialog = new CheckedDialog("pipeline-text-dialog", "Pipeline as Text",
                                    "MLIR's or LLVM's textual form, or a comma-separated list of passes.", "Apply",
                                    m_workbench.window());
   auto* text = new QPlainTextEdit(shown);

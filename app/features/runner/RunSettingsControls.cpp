@@ -130,7 +130,7 @@ bool askToStart(const Compiler& compiler, QWidget* window) {
 
   // In a box that scrolls, so that no part of a long command can be pushed off the screen.
   QDialog dialog(window);
-  dialog.setObjectName("consentDialog");
+  dialog.setObjectName("consent-dialog");
   dialog.setWindowTitle("Start This Program?");
   auto* question = new QLabel("The workspace names code to run. It will be able to do whatever you can do, "
                               "so start it only if you trust where it came from.");

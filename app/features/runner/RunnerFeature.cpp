@@ -23,12 +23,12 @@ Controls addControls(Workbench& workbench, Debugger& debugger) {
                           .step = add("run.step", "Step", Qt::Key_F10, &Debugger::step),
                           .run = add("run.run", "Run", Qt::Key_F5, &Debugger::resume),
                           .stop = add("run.stop", "Stop", Qt::SHIFT | Qt::Key_F5, &Debugger::stop),
-                          .stepInto = add("run.stepInto", "Step into Rewrites", Qt::Key_F11, &Debugger::stepInto),
-                          .stepOut = add("run.stepOut", "Step Out", Qt::SHIFT | Qt::Key_F11, &Debugger::stepOut),
+                          .stepInto = add("run.step-into", "Step into Rewrites", Qt::Key_F11, &Debugger::stepInto),
+                          .stepOut = add("run.step-out", "Step Out", Qt::SHIFT | Qt::Key_F11, &Debugger::stepOut),
                           .skip = add("run.skip", "Skip This Pass or Rewrite", {}, &Debugger::skip),
                           .restart =
                               add("run.restart", "Restart", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, &Debugger::restart),
-                          .startHere = add("run.startHere", "Start Pipeline Here", {}, &Debugger::startHere)};
+                          .startHere = add("run.start-here", "Start Pipeline Here", {}, &Debugger::startHere)};
   using enum ControlIcon;
   for (const auto& [action, icon] :
        {std::pair(controls.back, Back), std::pair(controls.step, Step), std::pair(controls.stepInto, Into),

@@ -19,10 +19,13 @@ private:
   enum Layout : std::uint8_t { Lanes, Graphviz, Finding };
 
   Painter painter() override;
+  void scheduleRead(bool isThere) override;
   void selectionChanged() override;
   void drawn(Side side, const Sheet& sheet) override;
   void dropFinding();
 
+  Workbench& m_workbench;
+  std::optional<bool> m_hasHadSchedule; ///< Since the file was opened; empty until its first step is read.
   QComboBox* m_layout;
   QToolButton* m_longestChain;
   std::array<std::vector<OpId>, 2> m_focus; ///< By side: what the graph of a large schedule is drawn around.
@@ -32,14 +35,15 @@ private:
 };
 
 BarrierPane::BarrierPane(Workbench& workbench)
-    : SchedulePane(workbench, "barriers", "Barriers", "Barrier Graph"),
+    : SchedulePane(workbench, "barriers", "Barriers", "Barrier Graph"), m_workbench(workbench),
       m_layout(addChoice("layout", "Layout: queue lanes, or a Graphviz graph", {"Lanes", "Graph"})),
-      m_longestChain(addToggle("longestChain", "Longest chain", "Mark the longest path through barriers and queues")) {
+      m_longestChain(addToggle("longest-chain", "Longest chain", "Mark the longest path through barriers and queues")) {
   connect(m_layout, &QComboBox::currentIndexChanged, this, [this] {
     m_refocus = true;
     redraw(Canvas::View::Reset);
   });
   connect(m_longestChain, &QToolButton::toggled, this, [this] { redraw(Canvas::View::Keep); });
+  connect(&m_session, &Session::opened, this, [this] { m_hasHadSchedule.reset(); });
   connect(&m_session, &Session::frameChanged, this, &BarrierPane::dropFinding);
   connect(&m_session, &Session::targetChanged, this, &BarrierPane::dropFinding);
   for (const Side side : {Side::Before, Side::After})
@@ -58,6 +62,13 @@ void BarrierPane::showFinding(Side side, npu::CheckedSchedulePtr schedule, const
   turnTo(side);
   m_session.select({side, finding.ops});
   redraw(Canvas::View::Reset);
+}
+
+/// Most IR has no schedule, and an empty pane would waste a third of the window until some pass makes one.
+void BarrierPane::scheduleRead(bool isThere) {
+  if (isThere && m_hasHadSchedule != true) m_workbench.preferPane("barriers", "dataflow");
+  if (!isThere && !m_hasHadSchedule) m_workbench.preferPane("dataflow", "barriers");
+  m_hasHadSchedule = isThere || m_hasHadSchedule == true;
 }
 
 void BarrierPane::dropFinding() {
@@ -134,7 +145,7 @@ private:
 MemoryPane::MemoryPane(Workbench& workbench)
     : SchedulePane(workbench, "cmx", "CMX", "CMX Map"), m_memory(addChoice("memory", "Memory", {"All tiles"})),
       m_colouring(addChoice("colouring", "Colour of buffers", {"By engine", "By layer"})),
-      m_tableToggle(addToggle("showTable", "Table", "List the buffers in a sortable table")),
+      m_tableToggle(addToggle("show-table", "Table", "List the buffers in a sortable table")),
       m_peakToggle(addToggle("peak", "Peak", "Select and list the buffers that are live when the most bytes are")) {
   addTable();
   connect(&m_session, &Session::opened, this, [this] {
@@ -292,7 +303,7 @@ public:
     if (!index) return m_workbench.session().report(Severity::Error, QString("Cannot export: ") + noScheduleMessage);
     auto* dialog =
         new QFileDialog(m_workbench.window(), "Export Chrome Trace", {}, "Chrome trace, for Perfetto (*.json)");
-    dialog->setObjectName("exportDialog");
+    dialog->setObjectName("export-dialog");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix("json");
@@ -327,7 +338,7 @@ void showFindingPicture(Workbench& workbench, Side side, npu::CheckedSchedulePtr
 void installSchedule(Workbench& workbench) {
   auto* traceExport = new ChromeTraceExport(workbench, *new BarrierPane(workbench));
   new MemoryPane(workbench);
-  workbench.addCommand(Menu::Export, "export.chromeTrace", "Export Chrome Trace…", {},
+  workbench.addCommand(Menu::Export, "export.chrome-trace", "Export Chrome Trace…", {},
                        [traceExport] { traceExport->ask(); });
 }
 

@@ -5,6 +5,7 @@
 #include "app/window/Workbench.h"
 #include "ir_model/npu/checks/TraceAnalysis.h"
 #include "ir_model/support/Failure.h"
+#include "views/chrome/ElidedLabel.h"
 #include "views/export/Stack.h"
 #include "views/support/Strings.h"
 
@@ -17,20 +18,11 @@ enum SideChoice : std::uint8_t { AfterOnly, BeforeOnly, BothSides };
 /// Whether two time axes are near enough in length for a place on one to mean something on the other.
 bool areAlike(double length, double other) { return std::abs(length - other) < 0.25 * length; }
 
-QLabel* plainLabel() {
-  auto* label = new QLabel;
-  label->setTextFormat(Qt::PlainText);
-  label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  label->setIndent(6);
-  return label;
-}
-
 } // namespace
 
 SchedulePane::SchedulePane(Workbench& workbench, const QString& id, const QString& title, const QString& exportName)
     : m_session(workbench.session()), m_splitter(new QSplitter), m_id(id), m_controls(new QHBoxLayout),
-      m_status(plainLabel()) {
-  m_status->setObjectName(id + ".status");
+      m_status(new ElidedLabel(id + ".status")) {
   m_controls->setContentsMargins(4, 2, 4, 2);
   m_controls->setSpacing(4);
   m_controls->addWidget(m_status, 1);
@@ -73,7 +65,7 @@ void SchedulePane::addCanvases(Workbench& workbench, const QString& title, QActi
   for (const Side side : sides) {
     SideState& state = m_sides[indexOf(side)];
     state.panel = new QWidget;
-    state.heading = plainLabel();
+    state.heading = new ElidedLabel(m_id + (side == Side::Before ? ".before-title" : ".after-title"), Qt::ElideMiddle);
     state.canvas = new Canvas;
     state.canvas->setObjectName(m_id + (side == Side::Before ? ".before" : ".after"));
     state.canvas->setAccessibleName(title + (side == Side::Before ? " before the step" : ""));
@@ -196,6 +188,7 @@ void SchedulePane::adopt(std::array<Reading, 2> readings) {
   m_function->setVisible(m_function->count() > 1);
   const double length = leading.index ? leading.index->length : 0;
   const bool alike = areAlike(length, std::exchange(m_lastLength, length));
+  if (leading.analysis) scheduleRead(leading.index != nullptr);
   scheduleChanged();
   redraw(alike ? Canvas::View::Keep : Canvas::View::Reset);
 }

@@ -36,6 +36,7 @@ protected:
   virtual Painter painter() = 0;
   /// Called when scheduleOn() has changed, before drawing.
   virtual void scheduleChanged() {}
+  virtual void scheduleRead(bool /*isThere*/) {}
   virtual void selectionChanged() { redraw(Canvas::View::Keep); }
   virtual void drawn(Side /*side*/, const Sheet& /*sheet*/) {}
 

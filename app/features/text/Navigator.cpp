@@ -124,7 +124,7 @@ void Navigator::goToNextUse() {
 
 void Navigator::askForLine() {
   auto* dialog = new QInputDialog(&m_pane);
-  dialog->setObjectName("goToLineDialog");
+  dialog->setObjectName("go-to-line-dialog");
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setWindowTitle("Go to Line");
   dialog->setLabelText("Line of the file:");

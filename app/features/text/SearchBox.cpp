@@ -38,21 +38,21 @@ Found searchBothSides(const TextDocument& document, const SearchQuery& query, co
 
 SearchBox::SearchBox(TextPane& pane, Navigator& navigator)
     : m_pane(pane), m_navigator(navigator), m_pattern(new QLineEdit), m_isRegex(new QToolButton), m_count(new QLabel) {
-  m_pattern->setObjectName("searchPattern");
+  m_pattern->setObjectName("search-pattern");
   m_pattern->setAccessibleName("Search the text");
   m_pattern->setPlaceholderText("Search (Ctrl+F)");
   m_pattern->setToolTip("Case matters only if you type a capital letter.");
   m_pattern->setClearButtonEnabled(true);
   m_pattern->setMinimumWidth(110);
   m_pattern->setMaximumWidth(260);
-  m_isRegex->setObjectName("searchIsRegex");
+  m_isRegex->setObjectName("search-is-regex");
   m_isRegex->setText(".*");
   m_isRegex->setAccessibleName("Regular expression");
   m_isRegex->setToolTip("Regular expression, in RE2's syntax (Alt+X)");
   m_isRegex->setShortcut(Qt::ALT | Qt::Key_X);
   m_isRegex->setCheckable(true);
   m_isRegex->setAutoRaise(true);
-  m_count->setObjectName("searchCount");
+  m_count->setObjectName("search-count");
   m_count->setMinimumWidth(fontMetrics().horizontalAdvance("No matches"));
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(4, 0, 4, 0);

@@ -91,7 +91,7 @@ TextFeature::TextFeature(Workbench& workbench)
   connect(&m_view, &TextView::zoomRequested, this, [this](int steps) { zoom(m_zoom + steps); });
   m_navigator = new Navigator(m_session, *m_pane);
 
-  m_contextMenu->setObjectName("textMenu");
+  m_contextMenu->setObjectName("text-menu");
   m_view.setContextMenuPolicy(Qt::CustomContextMenu);
   connect(&m_view, &QWidget::customContextMenuRequested, this, [this](QPoint position) {
     if (m_pane->isCurrent()) m_contextMenu->popup(m_view.viewport()->mapToGlobal(position));

@@ -156,18 +156,18 @@ TEST_CASE("A report made in the window shows the race and the note in a browser"
   user.writeNote(awkward);
 
   user.press(Qt::CTRL | Qt::SHIFT | Qt::Key_E);
-  auto& summary = user.find<QPlainTextEdit>("reportSummary");
-  auto& save = user.find<QPushButton>("reportSave");
+  auto& summary = user.find<QPlainTextEdit>("report-summary");
+  auto& save = user.find<QPushButton>("report-save");
   const auto previewedText = [&] {
     waitUntil([&] { return save.isEnabled(); }, "the preview");
     return std::string(
-        user.find<QDialog>("reportDialog").findChild<TextPane*>()->content().snapshots.after->source().bytes());
+        user.find<QDialog>("report-dialog").findChild<TextPane*>()->content().snapshots.after->source().bytes());
   };
   CHECK(!contains(previewedText(), "1.2345"));
-  QTest::keyClick(&user.find<QCheckBox>("reportWeights"), Qt::Key_Space);
+  QTest::keyClick(&user.find<QCheckBox>("report-weights"), Qt::Key_Space);
   CHECK(!save.isEnabled());
   CHECK(contains(previewedText(), "1.2345"));
-  QTest::mouseClick(&user.find<QPushButton>("reportCopy"), Qt::LeftButton);
+  QTest::mouseClick(&user.find<QPushButton>("report-copy"), Qt::LeftButton);
   CHECK(QGuiApplication::clipboard()->text() == summary.toPlainText());
   CHECK(summary.toPlainText().startsWith("## Race in CMX 0"));
 

@@ -139,11 +139,11 @@ TEST_CASE("Regions fold, and open for a search that ends inside", "[text]") {
   CHECK(!user.isInView("arith.mulf"));
 
   user.press(Qt::CTRL | Qt::Key_F);
-  auto& pattern = user.find<QLineEdit>("searchPattern");
-  auto& count = user.find<QLabel>("searchCount");
+  auto& pattern = user.find<QLineEdit>("search-pattern");
+  auto& count = user.find<QLabel>("search-count");
   QTest::keyClicks(&pattern, "arith.(add|mul)");
   waitUntil([&] { return count.text() == "No matches"; });
-  QTest::mouseClick(&user.find<QToolButton>("searchIsRegex"), Qt::LeftButton);
+  QTest::mouseClick(&user.find<QToolButton>("search-is-regex"), Qt::LeftButton);
   waitUntil([&] { return count.text() == "1 of 2"; });
   CHECK(user.isInView("arith.mulf"));
   user.press(Qt::Key_F3);
@@ -170,9 +170,9 @@ TEST_CASE("A step shows its changes, with the rest collapsed", "[text]") {
   TextDriver user;
   user.openText(threeSteps(), "passes.log");
   user.goToStep(1);
-  CHECK(user.find<QLabel>("changeSummary").text().startsWith("No IR before: "));
+  CHECK(user.find<QLabel>("change-summary").text().startsWith("No IR before: "));
   user.goToStep(2);
-  CHECK(user.find<QLabel>("changeSummary").text().contains("1 t.fresh added"));
+  CHECK(user.find<QLabel>("change-summary").text().contains("1 t.fresh added"));
   CHECK(user.pointOf("t.first", Side::Before).y() == user.pointOf("t.first").y());
   const Cell first = *user.layout().row(1)->cells[1];
   CHECK(first.fileLine == 408);

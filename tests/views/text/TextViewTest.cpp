@@ -124,6 +124,19 @@ TEST_CASE("Any text survives any keys and clicks, with the caret kept in view", 
   }
 }
 
+TEST_CASE("The first change is in view, however long the line before it", "[text]") {
+  std::string signature = "func.func @f(%0: f32";
+  for (int index = 1; index < 500; ++index) signature += llvm::formatv(", %{0}: f32", index);
+  const PerSide<SnapshotPtr> snapshots{readMlir(signature + ") {\nreturn\n}"),
+                                       readMlir(signature + ") {\nt.new\nreturn\n}")};
+  TextView view;
+  view.resize(600, 300);
+  view.show();
+  view.setDocument(
+      std::make_shared<TextDocument>(snapshots, computeDiff(snapshots.before, snapshots.after), TextMode::SideBySide));
+  CHECK(view.rectOf({Side::After, snapshots.after->op(OpId{1}).text.begin}));
+}
+
 TEST_CASE("The outline finds every op, and has no long level", "[outline]") {
   std::string text = "module {\nt.big {\n";
   for (int index = 0; index < 1500; ++index) text += "t.inner\n";

@@ -12,7 +12,7 @@ namespace {
 struct DataflowWindow : WindowDriver {
   void openText(const std::string& text) { open(files.write("model.mlir", text)); }
 
-  Canvas& canvas() { return find<Canvas>("dataflowCanvas"); }
+  Canvas& canvas() { return find<Canvas>("dataflow-canvas"); }
   /// Does something, and waits for the picture that comes of it.
   void redrawnBy(const std::function<void()>& action) {
     const PicturePtr old = canvas().picture();
@@ -23,7 +23,7 @@ struct DataflowWindow : WindowDriver {
     redrawnBy([&] { window.showPane("dataflow"); });
   }
   QPoint at(std::uint32_t op) { return canvas().positionOf({Side::After, idAt<OpId>(op)}).value(); }
-  std::string status() { return find<QLabel>("dataflowStatus").text().toStdString(); }
+  std::string status() { return find<QLabel>("dataflow-status").text().toStdString(); }
 
   TempFolder files;
 };
@@ -59,7 +59,7 @@ TEST_CASE("Searching a large graph opens the way to the op", "[dataflow]") {
   DataflowWindow app;
   app.openText(chain(5000, [](int index) { return index - 1; }));
   app.show();
-  QLineEdit& search = app.find<QLineEdit>("dataflowSearch");
+  QLineEdit& search = app.find<QLineEdit>("dataflow-search");
   app.redrawnBy([&] { QTest::keyClicks(&search, "T.LAST\r"); });
   REQUIRE(app.session().selection().ops == std::vector{OpId{5001}});
   CHECK(app.canvas().rect().contains(app.at(5001)));

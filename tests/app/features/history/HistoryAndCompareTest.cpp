@@ -68,8 +68,8 @@ TEST_CASE("Any two steps are compared", "[compare]") {
   CompareWindow app;
   app.open(app.files.write("run.log", goodLog));
   answerDialog([](QDialog& dialog) {
-    dialog.findChild<QSpinBox*>("leftStep")->setValue(1);
-    dialog.findChild<QSpinBox*>("rightStep")->setValue(2);
+    dialog.findChild<QSpinBox*>("left-step")->setValue(1);
+    dialog.findChild<QSpinBox*>("right-step")->setValue(2);
     QTest::keyClick(&dialog, Qt::Key_Return);
   });
   app.press(Qt::CTRL | Qt::Key_D);
@@ -85,7 +85,7 @@ TEST_CASE("Two logs open where they part", "[compare]") {
   app.session().requestOpen({app.files.write("good.log", goodLog).c_str(), app.files.write("bad.log", bad).c_str()});
   CHECK(app.waitForComparison() == "1 t.a changed");
   CHECK(app.session().currentStep() == StepId{2});
-  CHECK(app.session().frame().afterTitle.contains("step 3 of"));
+  CHECK(app.session().frame().afterTitle == "bad.log, step 3: After retype");
   CHECK(app.message().find("The runs part at step 2") != std::string::npos);
 }
 

@@ -8,7 +8,7 @@ namespace {
 struct Runner : WindowDriver {
   explicit Runner(const QString& pipeline, bool withFaultyPasses = false) {
     open(folder.write("input.mlir", arithmetic));
-    fill("run.pipelineText", [&](QDialog& dialog) { dialog.findChild<QPlainTextEdit*>()->setPlainText(pipeline); });
+    fill("run.pipeline-text", [&](QDialog& dialog) { dialog.findChild<QPlainTextEdit*>()->setPlainText(pipeline); });
     if (withFaultyPasses)
       fill("run.compiler",
            [](QDialog& dialog) { dialog.findChild<QPlainTextEdit*>()->setPlainText(faultyPasses().c_str()); });
@@ -63,8 +63,8 @@ TEST_CASE("Editing the pipeline repeats only what it affects", "[runner]") {
   ui.pressFor(Qt::Key_F5, 3);
   const std::optional<double> firstSeconds = ui.session().trace()->step(StepId{1}).seconds;
   ui.passes().item(1)->setCheckState(Qt::Unchecked);
-  ui.fill("run.addPass", [](QDialog& dialog) {
-    auto* list = dialog.findChild<QTreeWidget*>("passList");
+  ui.fill("run.add-pass", [](QDialog& dialog) {
+    auto* list = dialog.findChild<QTreeWidget*>("pass-list");
     QTest::keyClicks(dialog.findChild<QLineEdit*>("search"), "sparse conditional");
     waitUntil([&] { return list->topLevelItemCount() > 0; }, "the list of passes");
   });
@@ -74,12 +74,12 @@ TEST_CASE("Editing the pipeline repeats only what it affects", "[runner]") {
   CHECK(outline(ui.session().trace()) == "cse sccp symbol-dce");
   CHECK(ui.session().trace()->step(StepId{1}).seconds == firstSeconds);
 
-  ui.trigger("run.comparePrevious");
+  ui.trigger("run.compare-previous");
   waitUntil([&] { return ui.session().frame().isComparison && !ui.session().isBusy(); }, "the comparison");
   CHECK(has(ui.session().frame().before->source().bytes(), "constant 3 "));
   CHECK_FALSE(has(ui.shown(), "constant 3 "));
 
-  ui.fill("run.savePipeline", [](QDialog& dialog) { dialog.findChild<QLineEdit*>()->setText("mine"); });
+  ui.fill("run.save-pipeline", [](QDialog& dialog) { dialog.findChild<QLineEdit*>()->setText("mine"); });
   CHECK(ui.find<QComboBox>("pipeline").currentText() == "mine");
   CHECK(valueOf(resolvePipeline("mine")).entries.size() == 4);
   std::filesystem::remove_all(userPipelineFolder());
@@ -115,7 +115,7 @@ TEST_CASE("A breakpoint on a pattern pauses inside the pass, where the rewrite c
 TEST_CASE("The IR can be edited between passes", "[runner]") {
   Runner ui("cse,canonicalize");
   ui.pressFor(Qt::Key_F10, 1);
-  ui.fill("run.editIr", [](QDialog& dialog) {
+  ui.fill("run.edit-ir", [](QDialog& dialog) {
     auto* text = dialog.findChild<QPlainTextEdit*>();
     text->setPlainText(text->toPlainText().replace("constant 2 ", "constant 40 "));
   });
@@ -123,7 +123,7 @@ TEST_CASE("The IR can be edited between passes", "[runner]") {
   CHECK(outline(ui.session().trace()) == "cse Your edit canonicalize");
   CHECK(has(ui.shown(), "constant 41 "));
 
-  ui.fill("run.editIr", [](QDialog& dialog) { dialog.findChild<QPlainTextEdit*>()->setPlainText("\nfunc.func @f("); });
+  ui.fill("run.edit-ir", [](QDialog& dialog) { dialog.findChild<QPlainTextEdit*>()->setPlainText("\nfunc.func @f("); });
   ui.waitForMessage("your edit:2:");
 }
 
@@ -183,8 +183,8 @@ TEST_CASE("A workspace's tool starts only after the user has agreed", "[runner]"
     dialog.reject();
   });
   ui.trigger("run.restart");
-  ui.fill("run.addPass", [](QDialog& dialog) {
-    waitUntil([&] { return dialog.findChild<QTreeWidget*>("passList")->topLevelItemCount() > 0; },
+  ui.fill("run.add-pass", [](QDialog& dialog) {
+    waitUntil([&] { return dialog.findChild<QTreeWidget*>("pass-list")->topLevelItemCount() > 0; },
               "the list of passes");
     dialog.findChild<QLineEdit*>("search")->setText("symbol-dce");
   });
@@ -210,7 +210,7 @@ TEST_CASE("Step and Run move through a log without running anything", "[runner]"
   ui.press(Qt::Key_F10);
   waitUntil([&] { return ui.find<QLabel>("pipeline.status").text().contains("last step of the log"); }, "the hint");
   CHECK(ui.session().trace() == log);
-  ui.trigger("run.startHere");
+  ui.trigger("run.start-here");
   ui.pressFor(Qt::Key_F10, 4);
   CHECK(outline(ui.session().trace()) == "cse sccp symbol-dce cse");
 }

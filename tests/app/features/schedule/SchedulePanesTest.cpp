@@ -70,7 +70,7 @@ TEST_CASE("Two tasks picked in the lanes show their order, and the graph takes a
   const QPoint at = canvas.positionOf(edge).value();
   QContextMenuEvent request(QContextMenuEvent::Mouse, at, canvas.mapToGlobal(at));
   QApplication::sendEvent(&canvas, &request);
-  QMenu& menu = app.find<QMenu>("canvasMenu");
+  QMenu& menu = app.find<QMenu>("canvas-menu");
   answerDialog([](QDialog& dialog) {
     dialog.findChild<QPlainTextEdit*>()->insertPlainText("On the edge");
     dialog.accept();
@@ -90,17 +90,18 @@ TEST_CASE("A finding is drawn by itself, and can be copied", "[schedule-panes]")
 
   QGuiApplication::clipboard()->clear();
   canvas.setFocus();
-  answerDialog([](QDialog& dialog) { dialog.findChild<QPushButton*>("exportCopy")->click(); });
+  answerDialog([](QDialog& dialog) { dialog.findChild<QPushButton*>("export-copy")->click(); });
   app.find<QAction>("export.current").trigger();
   waitUntil([] { return !QGuiApplication::clipboard()->image().isNull(); }, "an image on the clipboard");
-  CHECK(QJsonDocument::fromJson(app.exported("export.chromeTrace", "trace.json"))["traceEvents"].toArray().size() >= 6);
+  CHECK(QJsonDocument::fromJson(app.exported("export.chrome-trace", "trace.json"))["traceEvents"].toArray().size() >=
+        6);
 }
 
 TEST_CASE("The table and the map share the selection", "[schedule-panes]") {
   ScheduleWindow app;
   app.show("barriers");
   Canvas& map = app.show("cmx");
-  QTest::mouseClick(&app.find<QToolButton>("cmx.showTable"), Qt::LeftButton);
+  QTest::mouseClick(&app.find<QToolButton>("cmx.show-table"), Qt::LeftButton);
   QTableView& table = app.find<QTableView>("cmx.table");
   waitUntil([&] { return table.model()->rowCount() == 3; });
   QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualRect(table.model()->index(1, 0)).center());
