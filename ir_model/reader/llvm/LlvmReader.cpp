@@ -190,7 +190,6 @@ private:
     std::size_t at = llvm::find_if(m_tokens, [](const LlvmToken& word) { return word.text.starts_with('@'); }) -
                      m_tokens.begin() + 2;
     Block& entry = m_tables.blocks.back();
-    unsigned unnamed = 0;
     for (int depth = 0; at < m_tokens.size() && depth >= 0; ++at) {
       const char c = token(at).front();
       depth += llvm::is_contained("([{<", c) - llvm::is_contained(")]}>", c);
@@ -198,15 +197,32 @@ private:
       if ((depth >= 0 && (depth > 0 || c != ',')) || last == "(" || last == "...") continue;
       const bool isNamed = m_tokens[at - 1].isLocalName() && !namesType(m_tokens, at - 1);
       // Old printers left out the numbers of unnamed parameters.
-      const std::string_view name = isNamed ? last : m_impliedNames.emplace_back("%" + std::to_string(unnamed));
-      unnamed += llvm::isDigit(name[1]);
+      const std::string_view name = isNamed ? last : impliedName();
       const std::uint32_t end = rangeOf(last).end;
       define(name, {isNamed ? rangeOf(last) : ByteRange{end, end}, m_function, m_block, entry.arguments.size()});
       entry.arguments.last = idAt<ValueId>(m_tables.values.size());
     }
   }
 
+  /// What is not named takes the next number, whether it is a value or a block.
+  std::string_view impliedName() { return m_impliedNames.emplace_back("%" + std::to_string(m_nextNumber)); }
+  void countName(llvm::StringRef name) {
+    if (std::uint64_t number = 0; !name.getAsInteger(10, number)) m_nextNumber = number + 1;
+  }
+
+  /// People leave out the labels that the printer writes.
+  void openImpliedBlock() {
+    const Block& block = m_tables.blocks.back();
+    const bool isEnded = !block.ops.empty() && isTerminator(m_tables.names[indexOf(m_tables.ops.back().name)]);
+    if (m_isLoop || (!isEnded && !(block.ops.empty() && block.label.empty()))) return;
+    const std::uint32_t start = tokensFrom(0).begin;
+    if (isEnded) openBlock({start, start}, {start, start});
+    m_labels.try_emplace(impliedName().substr(1), m_block);
+    ++m_nextNumber;
+  }
+
   void define(std::string_view name, Value value) {
+    countName(name.substr(1));
     // A loop dump prints an exit block once for each edge to it.
     if (!m_values.try_emplace(name, idAt<ValueId>(m_tables.values.size())).second && !m_isLoop)
       report(value.name, llvm::formatv("{0} is defined twice", name));
@@ -227,7 +243,9 @@ private:
     }
     m_tables.blocks.back().label = label;
     m_tables.blocks.back().header = header;
-    if (!label.empty()) m_labels.try_emplace(m_source.slice(label), m_block);
+    if (label.empty()) return;
+    m_labels.try_emplace(m_source.slice(label), m_block);
+    countName(m_source.slice(label));
   }
 
   void readInstruction() {
@@ -239,9 +257,13 @@ private:
       report(tokensFrom(first), "expected an instruction");
       if (first == 0 || word >= m_tokens.size()) return;
     }
+    if (token(word) != "uselistorder") openImpliedBlock();
     const OpId id = addOp(token(word), first, isIntact);
     op(id).damaged |= !isOpcode(token(word));
-    if (first > 0) define(token(0), {rangeOf(token(0)), id});
+    if (first > 0)
+      define(token(0), {rangeOf(token(0)), id});
+    else if (!m_isLoop && givesValue(std::span(m_tokens).subspan(word)))
+      define(impliedName(), {{op(id).text.begin, op(id).text.begin}, id});
     readOperands(id, word);
     Op& instruction = op(id);
     instruction.results.last = idAt<ValueId>(m_tables.values.size());
@@ -294,6 +316,7 @@ private:
     m_function = OpId::None;
     m_block = BlockId::None;
     m_isLoop = false;
+    m_nextNumber = 0;
   }
 
   /// A loop dump leaves out the rest of its function, so what is defined there is only text.
@@ -318,6 +341,7 @@ private:
   OpId m_function = OpId::None;
   BlockId m_block = BlockId::None;
   bool m_isLoop = false;
+  std::uint64_t m_nextNumber = 0;
   std::size_t m_firstUse = 0;
   std::size_t m_firstSuccessor = 0;
   llvm::DenseMap<llvm::StringRef, ValueId> m_values;

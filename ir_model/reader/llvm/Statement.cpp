@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
 
 namespace irscope {
@@ -10,6 +11,14 @@ namespace {
 constexpr CharSet isSigil("%@!#$^");
 constexpr CharSet isOpening("([{<");
 constexpr CharSet isClosing(")]}>");
+
+constexpr std::string_view terminators[] = {"ret",    "br",          "switch",   "indirectbr", "invoke",     "callbr",
+                                            "resume", "catchswitch", "catchret", "cleanupret", "unreachable"};
+constexpr llvm::StringLiteral otherOpcodes =
+    "fneg add fadd sub fsub mul fmul udiv sdiv fdiv urem srem frem shl lshr ashr and or xor extractelement "
+    "insertelement shufflevector extractvalue insertvalue alloca load store fence cmpxchg atomicrmw getelementptr "
+    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast icmp "
+    "fcmp phi select freeze call va_arg landingpad catchpad cleanuppad uselistorder";
 
 bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return llvm::is_contained(words, word);
@@ -20,14 +29,6 @@ bool skipLiteral(Cursor& cursor) {
   for (++cursor.at; !cursor.atEnd() && *cursor.at != '\n';)
     if (*cursor.at++ == '"') return true;
   return false;
-}
-
-/// The printer breaks `invoke`, `callbr` and `landingpad` over several lines.
-bool nextLineContinues(Cursor cursor) {
-  ++cursor.at;
-  cursor.take(isBlank);
-  const std::string_view word = cursor.take(isNamePart);
-  return cursor.peek() != ':' && isOneOf(word, {"to", "unwind", "cleanup", "catch", "filter"});
 }
 
 /// Keeps a bracket that is never closed from taking the rest of the file with it.
@@ -41,6 +42,16 @@ bool nextLineStartsStatement(Cursor cursor) {
   if (isNamed) return cursor.peek() == '=';
   return isOneOf(word, {"define", "declare", "attributes", "ret", "br", "store", "call", "switch"}) ||
          (!isIndented && !word.empty() && cursor.peek() == ':');
+}
+
+/// The printer breaks `invoke`, `callbr` and `landingpad` over several lines; people break any long list.
+bool nextLineContinues(Cursor cursor, std::span<const LlvmToken> tokens) {
+  if (!tokens.empty() && isOneOf(tokens.back().text, {",", "=", "section"})) return !nextLineStartsStatement(cursor);
+  ++cursor.at;
+  cursor.take(isBlank);
+  const std::string_view word = cursor.take(isNamePart);
+  if (word.empty()) return !tokens.empty() && (cursor.peek() == '[' || cursor.peek() == '<' || cursor.peek() == ',');
+  return cursor.peek() != ':' && isOneOf(word, {"to", "unwind", "cleanup", "catch", "filter"});
 }
 
 } // namespace
@@ -59,12 +70,14 @@ bool readStatement(Cursor& cursor, StatementEnd end, std::vector<LlvmToken>& tok
     }
     if (c == '\n') {
       const bool goesOn = !open.empty() || end == StatementEnd::FunctionBody ? !nextLineStartsStatement(cursor)
-                                                                             : nextLineContinues(cursor);
+                                                                             : nextLineContinues(cursor, tokens);
       if (!goesOn) break;
       ++cursor.at;
       continue;
     }
-    if (open.empty() && (c == '}' || (c == '{' && hasName && end == StatementEnd::FunctionBody))) break;
+    if (open.empty() &&
+        (c == '}' || (c == '{' && hasName && cursor.at[-1] != '!' && end == StatementEnd::FunctionBody)))
+      break;
     const char* begin = cursor.at;
     if (isClosing(c) && !open.empty()) open.pop_back();
     const char bracket = open.empty() ? '\0' : open.back();
@@ -103,75 +116,19 @@ bool namesType(std::span<const LlvmToken> statement, std::size_t position) {
          (before != "swifterror" || token.bracket == '\0');
 }
 
+bool isTerminator(std::string_view opcode) { return llvm::is_contained(terminators, opcode); }
+
 bool isOpcode(std::string_view word) {
-  static const llvm::StringSet<> opcodes{"ret",
-                                         "br",
-                                         "switch",
-                                         "indirectbr",
-                                         "invoke",
-                                         "callbr",
-                                         "resume",
-                                         "catchswitch",
-                                         "catchret",
-                                         "cleanupret",
-                                         "unreachable",
-                                         "fneg",
-                                         "add",
-                                         "fadd",
-                                         "sub",
-                                         "fsub",
-                                         "mul",
-                                         "fmul",
-                                         "udiv",
-                                         "sdiv",
-                                         "fdiv",
-                                         "urem",
-                                         "srem",
-                                         "frem",
-                                         "shl",
-                                         "lshr",
-                                         "ashr",
-                                         "and",
-                                         "or",
-                                         "xor",
-                                         "extractelement",
-                                         "insertelement",
-                                         "shufflevector",
-                                         "extractvalue",
-                                         "insertvalue",
-                                         "alloca",
-                                         "load",
-                                         "store",
-                                         "fence",
-                                         "cmpxchg",
-                                         "atomicrmw",
-                                         "getelementptr",
-                                         "trunc",
-                                         "zext",
-                                         "sext",
-                                         "fptrunc",
-                                         "fpext",
-                                         "fptoui",
-                                         "fptosi",
-                                         "uitofp",
-                                         "sitofp",
-                                         "ptrtoint",
-                                         "ptrtoaddr",
-                                         "inttoptr",
-                                         "bitcast",
-                                         "addrspacecast",
-                                         "icmp",
-                                         "fcmp",
-                                         "phi",
-                                         "select",
-                                         "freeze",
-                                         "call",
-                                         "va_arg",
-                                         "landingpad",
-                                         "catchpad",
-                                         "cleanuppad",
-                                         "uselistorder"};
-  return opcodes.contains(word) || word.starts_with("#dbg_");
+  static const llvm::StringSet<> others(llvm::from_range, llvm::split(otherOpcodes, ' '));
+  return others.contains(word) || isTerminator(word) || word.starts_with("#dbg_");
+}
+
+bool givesValue(std::span<const LlvmToken> instruction) {
+  const std::string_view opcode = instruction.front().text;
+  if (isOneOf(opcode, {"call", "invoke", "callbr"}))
+    return llvm::none_of(instruction, [](const LlvmToken& token) { return token.text == "void" && !token.bracket; });
+  if (isTerminator(opcode)) return opcode == "catchswitch";
+  return !isOneOf(opcode, {"store", "fence", "uselistorder"}) && !opcode.starts_with('#');
 }
 
 } // namespace irscope

@@ -28,5 +28,8 @@ bool readStatement(Cursor& cursor, StatementEnd end, std::vector<LlvmToken>& tok
 bool namesType(std::span<const LlvmToken> statement, std::size_t position);
 
 bool isOpcode(std::string_view word);
+bool isTerminator(std::string_view opcode);
+/// `instruction` starts at its opcode.
+bool givesValue(std::span<const LlvmToken> instruction);
 
 } // namespace irscope

@@ -67,6 +67,15 @@ attributes #0 = { nounwind }
 
 } // namespace
 
+TEST_CASE("LLVM IR as people write it: without numbers, and with long lines broken", "[llvm]") {
+  const Snapshot snapshot = readLlvm("target datalayout =\n\"e\"\n@g = global [1 x i8]\n  [i8 1]\n"
+                                     "define i8 @f(i8) !prof !{!\"count\"} {\n"
+                                     "  call void @h()\n  add i8 %0,\n    1\n  br label %3\n  ret i8 %2\n}\n");
+  CHECK(snapshot.diagnostics().empty());
+  CHECK(structureOf(snapshot) == "global\ndefine\ncall\nadd %0:define\nbr ->\nret %2:add\n");
+  CHECK(snapshot.blocks().size() == 2);
+}
+
 TEST_CASE("LLVM IR gives functions, blocks, instructions and uses", "[llvm]") {
   const Snapshot snapshot = readLlvm(example);
   CHECK(snapshot.diagnostics().empty());
