@@ -3,6 +3,9 @@
 #include "ir_model/syntax/Lexer.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <re2/re2.h>
 
 // Custom syntax shows types in a few common ways. Where an op follows none of them, or is known to show the type of an
 // operand rather than of its result, the answer is "unknown" and not a guess.
@@ -31,13 +34,19 @@ constexpr std::string_view comparisons[] = {"arith.cmpi", "arith.cmpf", "llvm.ic
 constexpr std::string_view elementReaders[] = {"memref.load", "affine.load", "tensor.extract", "load",
                                                "memref.generic_atomic_rmw"};
 /// The result has the first of the types written, not the last.
-constexpr std::string_view resultFirst[] = {"vector.extract", "llvm.insertelement", "complex.create", "math.fpowi"};
-/// No written type is the result's.
+constexpr std::string_view resultFirst[] = {"vector.extract", "llvm.insertelement", "complex.create",
+                                            "math.fpowi",     "complex.powi",       "llvm.intr.powi"};
+/// Patterns for the ops of which no written type is the result's. Case does not count.
 constexpr std::string_view resultNotShown[] = {
-    "llvm.extractvalue", "llvm.extractelement", "vector.shuffle", "llvm.shufflevector",    "vector.outerproduct",
-    "complex.re",        "complex.im",          "complex.abs",    "vector.extractelement", "tt.load",
-
-    "llvm.cmpxchg",      "vector.interleave"};
+    // Predicates and queries, in any dialect.
+    R"(.*(cmp|[._]eq|equal|than|ordered|distinct|witness|length|_offset))",
+    R"(.*\.(is(_.*|nan|inf|finite|normal)|logical_.*|cstr_.*))",
+    // Parts and products of what is written.
+    R"(.*(extract(value|element|dynamic)|compositeextract|outerproduct|shufflevector|await|address_of|dereference))",
+    R"((llvm\.cmpxchg|tt\.load|emitc\.load|vector\.(shuffle|interleave|to_elements)|complex\.(re|im|abs|angle)))",
+    R"(spirv\..*(atomic.*|bitfieldinsert|image))",
+    // Dialects that mostly write the types of operands.
+    R"((async\.(runtime\..*|add_to_group)|(irdl|pdl_interp|ptr|shape|smt|sparse_tensor|nvgpu|nvvm|rocdl|arm_sve)\..*))"};
 constexpr std::string_view loopsOverIndex[] = {"scf.for", "scf.forall", "scf.parallel", "affine.for",
                                                "affine.parallel"};
 
@@ -103,10 +112,29 @@ std::string_view elementOf(std::string_view shaped) {
   return leadingType(inside);
 }
 
+bool showsNoResult(std::string_view name) {
+  static const RE2 pattern("(?i)" + llvm::join(llvm::ArrayRef(resultNotShown), "|"));
+  return RE2::FullMatch({name.data(), name.size()}, pattern);
+}
+
+/// Whether there is one type for each operand outside brackets, as in `%a, %b : T, U`.
+bool listsOperands(std::string_view own, const Types& types) {
+  std::size_t operands = 0;
+  Lexer lexer(own);
+  while (const Token token = lexer.next()) {
+    if (token.kind == TokenKind::Open) lexer.skipGroup();
+    operands += token.kind == TokenKind::Value ? 1 : 0;
+  }
+  return operands == types.size();
+}
+
 std::string_view resultType(const Snapshot& snapshot, const Value& value) {
   const std::string_view name = snapshot.name(value.op);
   const std::uint32_t count = snapshot.op(value.op).results.size();
   const Signature signature = signatureOf(snapshot, value.op);
+  const std::string_view own = trimmed(snapshot.ownText(value.op).front());
+  if (name.ends_with("constant") && own.starts_with('@') && signature.afterColon)
+    return leadingType(*signature.afterColon);
   if (signature.afterArrow) {
     const Types types = typeList(*signature.afterArrow);
     // Results that the list leaves out, such as the token of `async.execute`, come first.
@@ -116,10 +144,15 @@ std::string_view resultType(const Snapshot& snapshot, const Value& value) {
   }
   for (const auto& [op, type] : impliedTypes)
     if (op == name) return type;
-  const std::string_view own = trimmed(snapshot.ownText(value.op).front());
+  if (name.starts_with("gpu.") && own.starts_with("async")) return value.number + 1 == count ? "!gpu.async.token" : "";
+  const bool isHidden = !llvm::is_contained(comparisons, name) && showsNoResult(name);
+  if (isHidden && !signature.afterConversion) return {};
   if (own == "true" || own == "false") return "i1";
   if (const std::string_view first = leadingType(own); !first.empty() && count == 1) return first;
-  if (signature.afterConversion && count == 1) return leadingType(*signature.afterConversion);
+  if (signature.afterConversion) {
+    const Types types = typeList(*signature.afterConversion);
+    if (count == 1 || types.size() == count) return types.empty() ? "" : types[value.number];
+  }
   if (!signature.afterColon) {
     // In destination-passing style the results are typed like the outputs.
     const auto outputs = splitList(findClause(own, "outs").value_or(""), ":");
@@ -127,11 +160,14 @@ std::string_view resultType(const Snapshot& snapshot, const Value& value) {
     return types.size() == count ? types[value.number] : "";
   }
   const Types types = typeList(*signature.afterColon);
-  if (types.size() < count || llvm::is_contained(resultNotShown, name)) return {};
+  if (types.size() < count || isHidden) return {};
   if (llvm::is_contained(comparisons, name))
     return types.front().starts_with("tensor") || types.front().starts_with("vector") ? "" : "i1";
   if (llvm::is_contained(elementReaders, name)) return elementOf(resolveAlias(snapshot, types.front()));
-  return llvm::is_contained(resultFirst, name) ? types.front() : types[types.size() - count + value.number];
+  if (llvm::is_contained(resultFirst, name)) return types.front();
+  const bool selects = llvm::StringRef(name).ends_with_insensitive("select");
+  if (!llvm::all_equal(types) && count == 1 && !selects && listsOperands(own, types)) return {};
+  return types[types.size() - count + value.number];
 }
 
 std::string_view argumentType(const Snapshot& snapshot, const Value& value) {

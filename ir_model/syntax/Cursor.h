@@ -89,7 +89,10 @@ struct Cursor {
   bool skipGroup();
 
   /// Whether the `<` here opens a group, rather than compares. `previous` is the byte before.
-  bool atOpeningAngle(char previous) const { return peek(1) != '=' && (previous != ' ' || peek(1) != ' '); }
+  bool atOpeningAngle(char previous) const {
+    const bool isLeftArrow = peek(1) == '-' && peek(2) == ' ';
+    return peek(1) != '=' && !isLeftArrow && (previous != ' ' || peek(1) != ' ');
+  }
 };
 
 /// Whether a `>` after `previous` is the head of an arrow.

@@ -41,7 +41,8 @@ bool wordOpensRegion(Cursor cursor, bool onOwnRow) {
   const char next = cursor.skipTrivia().peek();
   if (next == '=' || next == ',') return false;
   if (next != '}') return namesOp || (onOwnRow && next != ':');
-  if (llvm::any_of(vocabulary::terminatorEndings, [word](auto ending) { return word.ends_with(ending); })) return true;
+  const auto endsWord = [word](llvm::StringRef ending) { return llvm::StringRef(word).ends_with_insensitive(ending); };
+  if (namesOp && llvm::any_of(vocabulary::terminatorEndings, endsWord)) return true;
   ++cursor.at;
   return onOwnRow && (namesOp || !continuesAsAfterDictionary(cursor));
 }
@@ -121,6 +122,11 @@ const char* findOpStartWithinRow(Cursor cursor, const char* earliest) {
 bool readsAsKeyword(Cursor cursor) {
   static constexpr CharSet followsKeyword("([{<:=");
   return vocabulary::lists(vocabulary::continuations, cursor.takeWord()) || followsKeyword(cursor.skipBlanks().peek());
+}
+
+bool atDoWhileLoop(Cursor cursor) {
+  return cursor.takeWord() == "do" && cursor.skipBlanks().accept('{') && cursor.skipGroup() &&
+         cursor.skipBlanks().takeWord() == "while";
 }
 
 bool skipGroupInStatement(Cursor& cursor) {
@@ -237,6 +243,7 @@ Role RoleJudge::roleOf(const Mention& mention) {
   Behind beforeGroup{m_begin, isGrouped ? mention.group : m_begin};
   const bool followsAssignment = beforeGroup.last() == '=';
   const std::string_view clause = beforeGroup.word();
+  const bool isKeywordClause = !clause.empty() && beforeGroup.at > m_begin && isWhiteSpace(beforeGroup.at[-1]);
   if (vocabulary::lists(vocabulary::operandClauses, clause)) return Role::Use;
   Cursor after{mention.text.end(), m_end};
   const bool tightColon = after.peek() == ':';
@@ -250,8 +257,11 @@ Role RoleJudge::roleOf(const Mention& mention) {
   }
   if (*mention.group == '{') return Role::Use;
   if (groupIsBound(mention.group)) return Role::ArgumentUnlessDefined;
-  if (!typed) return vocabulary::lists(vocabulary::argumentClauses, clause) ? Role::Argument : Role::Use;
-  return followsAssignment || (m_followsRegion && tightColon) ? Role::Argument : Role::ArgumentUnlessDefined;
+  if (!typed) {
+    const bool isBound = clause != "at" && vocabulary::lists(vocabulary::continuations, clause);
+    return !isKeywordClause || isBound || *mention.group != '(' ? Role::Use : Role::ArgumentUnlessEverDefined;
+  }
+  return (followsAssignment || m_followsRegion) && tightColon ? Role::Argument : Role::ArgumentUnlessDefined;
 }
 
 const char* findPrettyLocation(std::string_view text) {

@@ -32,6 +32,8 @@ OpStart opStartAt(Cursor cursor);
 const char* findOpStartWithinRow(Cursor cursor, const char* earliest);
 /// Whether a word that starts a line is followed as a keyword would be, by a bracket, `:` or `=`.
 bool readsAsKeyword(Cursor cursor);
+/// `do {...} while`, as opposed to the `do` that carries an op on.
+bool atDoWhileLoop(Cursor cursor);
 /// From just after an opening bracket to past its partner. If that does not come before the next row that starts an op
 /// or alias, the bracket is damage: stops at the end of this row, and returns false.
 bool skipGroupInStatement(Cursor& cursor);
@@ -62,7 +64,8 @@ struct Mention {
 
 enum class Role : std::uint8_t {
   Use,
-  ArgumentUnlessDefined, ///< A use if the name is in scope already.
+  ArgumentUnlessEverDefined, ///< A use if the name is in scope, now or further down.
+  ArgumentUnlessDefined,     ///< A use if the name is in scope already.
   Argument,
 };
 

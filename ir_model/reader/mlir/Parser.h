@@ -3,6 +3,7 @@
 #include "ir_model/reader/mlir/Lookahead.h"
 #include "ir_model/reader/mlir/ValueScopes.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/Twine.h>
 
 namespace irscope {
@@ -13,11 +14,20 @@ public:
   /// What ends a region. Indentation is the better guide once braces are known not to balance.
   enum class Trust : std::uint8_t { Braces, Indentation };
 
-  Parser(const SourceText& source, Trust trust);
+  /// What an earlier reading of the same text has shown.
+  struct Assumptions {
+    Trust trust = Trust::Braces;
+    bool splitsChunks = true;
+    llvm::DenseSet<std::uint32_t> arguments; ///< Offsets of names that looked like uses.
+  };
+
+  Parser(const SourceText& source, Assumptions assumed);
 
   /// Call once.
   SnapshotTables read();
   std::size_t unbalancedBraces() const { return m_unbalancedBraces; }
+  /// Offsets of names in a clause before a region that nothing turned out to define.
+  const llvm::DenseSet<std::uint32_t>& likelyArguments() const { return m_likelyArguments; }
 
 private:
   /// The op being read. Nested ops share the stacks below, each using the part above its `first...` marks.
@@ -66,7 +76,7 @@ private:
   void defineResults(IdRange<ValueId> results);
 
   /// Skips white space and comments, but not a chunk separator. False at one of those, or at the end.
-  static bool skipToToken(Cursor& cursor);
+  bool skipToToken(Cursor& cursor) const;
   /// Of the row that holds `at`.
   std::uint32_t indentationAt(const char* at) const;
   bool startsRow(const char* at) const;
@@ -78,7 +88,7 @@ private:
   const SourceText& m_source;
   const char* m_begin;
   Cursor m_cursor;
-  Trust m_trust;
+  Assumptions m_assumed;
   SnapshotTables m_tables;
   ValueScopes m_scopes;
   llvm::DenseMap<llvm::StringRef, NameId> m_nameIds;
@@ -86,6 +96,7 @@ private:
   std::size_t m_unbalancedBraces = 0;
   bool m_isCutShort = false; ///< The chunk ended inside an op, and that has been reported.
   const char* m_lastForeignRowEnd = nullptr;
+  llvm::DenseSet<std::uint32_t> m_doubtfulUses, m_likelyArguments;
 
   std::vector<const char*> m_brackets;
   std::vector<Mention> m_mentions;

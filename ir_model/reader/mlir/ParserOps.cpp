@@ -137,7 +137,7 @@ bool Parser::readBracket(OpenOp& op) {
     if (innermost() == partnerOf(*at)) {
       m_brackets.pop_back();
     } else if (*at == '}' && !innermost() &&
-               (m_trust == Trust::Braces || startsRow(at) || !startsRow(m_begin + record(op.id).text.begin))) {
+               (m_assumed.trust == Trust::Braces || startsRow(at) || !startsRow(m_begin + record(op.id).text.begin))) {
       return false;
     } else if (!record(op.id).damaged) {
       m_unbalancedBraces += *at == '}' ? 1 : 0;
@@ -217,7 +217,9 @@ bool Parser::continuesOnNextRow(OpenOp& op) {
 
 bool Parser::bareWordStartsOp(const OpenOp& op, Cursor next, std::uint32_t indentation) const {
   const std::string_view word = Cursor(next).takeWord();
-  if (vocabulary::lists(vocabulary::bareOps, word)) return true;
+  if (vocabulary::lists(vocabulary::bareOps, word))
+    return indentation <= op.indentation || next.peek(word.size()) != '(';
+  if (word == "do") return atDoWhileLoop(next);
   return indentation <= op.indentation && (m_nameIds.contains(word) || !readsAsKeyword(next));
 }
 
@@ -234,6 +236,12 @@ void Parser::settleMentions(OpenOp& op, OpenRegion* region) {
     const ValueId value = isNamed ? m_scopes.lookUp(mention.text) : ValueId::None;
     Role role = Role::Use;
     if (isNamed && !op.isGeneric && region) role = judge.roleOf(mention);
+    if (role == Role::ArgumentUnlessEverDefined && value == ValueId::None) {
+      if (m_assumed.arguments.contains(offsetOf(mention.text.data())))
+        role = Role::Argument;
+      else
+        m_doubtfulUses.insert(offsetOf(mention.text.data()));
+    }
     if (isNamed && !region && !hasResults && value == ValueId::None && judge.isParameter(mention)) {
       // A function without a body may still name its parameters, and tie its results to them.
       if (!op.outerScope) op.outerScope = m_scopes.enter(offsetOf(op.pieceBegin));

@@ -11,9 +11,9 @@ constexpr std::size_t maxDiagnostics = 1000;
 
 } // namespace
 
-Parser::Parser(const SourceText& source, Trust trust)
+Parser::Parser(const SourceText& source, Assumptions assumed)
     : m_source(source), m_begin(source.bytes().data()), m_cursor{m_begin, m_begin + source.bytes().size()},
-      m_trust(trust), m_scopes(m_tables.uses, source.bytes().size()) {
+      m_assumed(std::move(assumed)), m_scopes(m_tables.uses, source.bytes().size()) {
   // Growing would copy the tables and hold them twice. Room that is reserved but not touched costs no memory.
   const std::size_t likelyOps = std::min<std::size_t>(source.bytes().size() / 48, 1 << 24);
   m_tables.ops.reserve(likelyOps);
@@ -152,7 +152,7 @@ void Parser::readRegion(OpenOp& owner) {
 bool Parser::readRegionBody(const OpenOp& owner, OpenRegion& region) {
   for (Cursor next = m_cursor; skipToToken(next); next = m_cursor) {
     const char first = *next.at;
-    const bool byIndentation = m_trust == Trust::Indentation && startsRow(next.at);
+    const bool byIndentation = m_assumed.trust == Trust::Indentation && startsRow(next.at);
     const std::uint32_t indentation = byIndentation ? indentationAt(next.at) : 0;
     const bool isOutside =
         first == '}' || first == '^' ? indentation < owner.indentation : indentation <= owner.indentation;
@@ -243,6 +243,7 @@ void Parser::linkSuccessors(const OpenRegion& region) {
 void Parser::reportUnresolvedUses() {
   for (const Use& use : m_tables.uses) {
     if (use.value != ValueId::None) continue;
+    if (m_doubtfulUses.contains(use.text.begin)) m_likelyArguments.insert(use.text.begin);
     const std::string_view name = m_source.slice(use.text);
     reportDamage(use.user, name,
                  name.starts_with('%') ? name + llvm::Twine(" is not defined")
@@ -250,9 +251,9 @@ void Parser::reportUnresolvedUses() {
   }
 }
 
-bool Parser::skipToToken(Cursor& cursor) {
+bool Parser::skipToToken(Cursor& cursor) const {
   for (cursor.take(isWhiteSpace); cursor.atComment(); cursor.take(isWhiteSpace)) {
-    if (atChunkSeparator(cursor)) return false;
+    if (m_assumed.splitsChunks && atChunkSeparator(cursor)) return false;
     cursor.skipRow();
   }
   return !cursor.atEnd();

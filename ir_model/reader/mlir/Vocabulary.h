@@ -22,13 +22,10 @@ inline constexpr std::string_view operandClauses[] = {
     "ins",     "outs",         "waits",        "updates",       "inputs",         "outputs",       "input",
     "weights", "weight_table", "parent_input", "parent_output", "profiling_data", "enqueueTarget", "linear"};
 
-/// `keyword(%x)` names an argument although it shows neither a type nor a binding.
-inline constexpr std::string_view argumentClauses[] = {"entryEn"};
-
 /// In `linalg.map { arith.addf }` the braces hold the name of an op and are no region.
 inline constexpr std::string_view opsWithPayloadName[] = {"linalg.map", "linalg.reduce"};
 
-/// How the name of an op ends that may stand alone between braces on one line, like a unit attribute.
+/// How the name of an op ends, in any case, that may stand alone between braces on one line, like a unit attribute.
 inline constexpr std::string_view terminatorEndings[] = {"return", "yield", "terminator", ".end", ".output"};
 
 /// A file's name above pasted IR is shaped like an op's.

@@ -75,6 +75,10 @@ TEST_CASE("Ops end where the next one starts", "[reader]") {
   CHECK(read("x.f {\n  x.switch\n  case 1 {\n    x.a\n  }\n  default {\n    x.b\n  }\n}") == "x.f{x.switch{x.a}{x.b}}");
   CHECK(read("x.a {s = \"} // {\"} // %no {\nx.b <{set = affine_set<(d0) : (d0 >= 0, d0 <= 4)>}>") == "x.a x.b");
   CHECK(read("x.f {\n  %0 = x.a\n  %1 = x.b %0  %2 = x.c %1  return %1\n}") == "x.f{x.a x.b(2) x.c(3) return(3)}");
+  CHECK(read("x.f {\n  x.launch\n      module(@m) {\n    x.a\n  }\n}") == "x.f{x.launch{x.a}}");
+  CHECK(read("x.f {\n  x.a\n  do {\n    x.b\n  } while {\n  }\n  x.while {\n  }\n  do {\n  }\n}") ==
+        "x.f{x.a do{x.b}{} x.while{}{}}");
+  CHECK(read("x.f {\n%a = x.a\nx.tile <- (%a)\nreturn\n}") == "x.f{x.a x.tile(2) return}");
 }
 
 TEST_CASE("Braces are told apart", "[reader]") {
@@ -84,6 +88,8 @@ TEST_CASE("Braces are told apart", "[reader]") {
         "x.a{x.b(2)}{}");
   CHECK(read("x.a : i32\n{\n  x.b\n}") == "x.a{x.b}");
   CHECK(read("module @attributes {\n  x.b\n}") == "module{x.b}");
+  CHECK(read("x.call @f() {will_return} : () -> ()\nx.f {x.Return}") == "x.call x.f{x.Return}");
+  CHECK(read("module {\nx.a\n// -----\nx.b\n}") == "module{x.a x.b}");
 }
 
 TEST_CASE("Names are scoped as in MLIR", "[reader]") {
@@ -103,6 +109,9 @@ TEST_CASE("An op's own syntax names the arguments of its regions", "[reader]") {
   CHECK(read("%x = x.a\nfunc.func @f(%x: i32) {\n  x.use %x\n}") == "x.a func.func{x.use(2)}");
   CHECK(read("x.func private @f(%a: i32) -> %a") == "x.func(1)");
   CHECK(read("VPURT.Task waits(%gone : !B) {\n  x.a\n}") == "VPURT.Task(?){x.a}; error 1: %gone is not defined");
+  CHECK(read("%a = x.a\nx.loop control(%i : i32) = (%a : i32) {\nx.b %a, %i\n}") == "x.a x.loop(1){x.b(1,2)}");
+  CHECK(read("x.each at(%i) {\nx.b %i\n}") == "x.each{x.b(1)}");
+  CHECK(read("x.graph {\nx.each at(%i) {\nx.b %i\n}\n%i = x.a\n}") == "x.graph{x.each(5){x.b(5)} x.a}");
 }
 
 TEST_CASE("Blocks know their successors", "[reader]") {
@@ -158,6 +167,12 @@ TEST_CASE("Result types are read where the syntax shows them", "[reader]") {
         "memref<4xf16>");
   CHECK(typeOfLastValue("%a = memref.load %m[%i] : memref<?x4xf32, 3>") == "f32");
   CHECK(typeOfLastValue("%a = x.opaque").empty());
+  CHECK(typeOfLastValue("%a:2 = x.cast %x, %y : i64, i64 to i32, i8") == "i8");
+  CHECK(typeOfLastValue("%f = func.constant @f : (i8) -> i32") == "(i8) -> i32");
+  CHECK(typeOfLastValue("%t = gpu.memcpy async [%0] %a, %b : memref<8xf32>, memref<8xf32>") == "!gpu.async.token");
+  CHECK(typeOfLastValue("%a = arith.select %c, %x, %y : vector<2xi1>, vector<2xf32>") == "vector<2xf32>");
+  CHECK(typeOfLastValue("%a = x.shift %x, %y : i64, i8").empty());
+  CHECK(typeOfLastValue("%a = x.isnan %x : f32").empty());
 }
 
 TEST_CASE("Attributes, aliases, locations and resources are found", "[reader]") {

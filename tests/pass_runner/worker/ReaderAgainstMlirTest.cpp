@@ -4,6 +4,7 @@
 #include "tests/support/Catch.h"
 #include "tests/support/Files.h"
 
+#include <llvm/Support/Process.h>
 #include <llvm/Support/SourceMgr.h>
 #include <mlir/AsmParser/AsmParser.h>
 #include <mlir/AsmParser/AsmParserState.h>
@@ -116,12 +117,22 @@ std::optional<std::string> compareWithMlir(const std::string& text, mlir::MLIRCo
   return printed;
 }
 
+mlir::DialectRegistry allDialects() {
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  return registry;
+}
+
+void checkTypes(const TypeTally& tally) {
+  std::string wrong;
+  for (const auto& [op, example] : tally.wrongByOp) wrong += op + ": " + example + "\n";
+  CHECK_THAT(wrong, Catch::Matchers::Equals(""));
+}
+
 } // namespace
 
 TEST_CASE("The reader finds the ops, links and types that MLIR's parser finds", "[shared][reader]") {
-  mlir::DialectRegistry registry;
-  registerDialects(registry);
-  mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
+  mlir::MLIRContext context(allDialects(), mlir::MLIRContext::Threading::DISABLED);
   context.allowUnregisteredDialects();
   int notRoundTripping = 0;
   TypeTally tally;
@@ -136,10 +147,26 @@ TEST_CASE("The reader finds the ops, links and types that MLIR's parser finds", 
     }
   }
   CHECK(notRoundTripping <= 2);
-  std::string wrong;
-  for (const auto& [op, example] : tally.wrongByOp) wrong += op + ": " + example + "\n";
-  CHECK_THAT(wrong, Catch::Matchers::Equals(""));
+  checkTypes(tally);
   CHECK(tally.given * 100 >= tally.results * 95);
+}
+
+TEST_CASE("The same for the files below IRSCOPE_MORE_IR, such as MLIR's own tests", "[.][more-ir]") {
+  const std::optional<std::string> folder = llvm::sys::Process::GetEnv("IRSCOPE_MORE_IR");
+  REQUIRE(folder);
+  mlir::MLIRContext context(allDialects(), mlir::MLIRContext::Threading::DISABLED);
+  context.allowUnregisteredDialects();
+  TypeTally tally;
+  for (const auto& path : filesBelow(*folder)) {
+    const std::string text = readFile(path);
+    // What is invalid on purpose may crash MLIR's printer.
+    if (path.extension() != ".mlir" || text.find("expected-error") != std::string::npos) continue;
+    INFO(path);
+    for (const llvm::StringRef chunk : llvm::split(text, "// -----\n"))
+      if (const auto reprinted = compareWithMlir(chunk.str(), context, tally))
+        compareWithMlir(*reprinted, context, tally);
+  }
+  checkTypes(tally);
 }
 
 } // namespace irscope::test
