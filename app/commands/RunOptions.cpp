@@ -2,6 +2,7 @@
 
 #include "ir_model/input/Reproducer.h"
 #include "ir_model/npu/target/Target.h"
+#include "ir_model/snapshot/Chunks.h"
 #include "ir_model/support/Failure.h"
 
 #include <semaphore.h>
@@ -22,6 +23,17 @@ llvm::Expected<Pipeline> pipelineFrom(const QCommandLineParser& arguments, const
   return failure("say what to run with --pipeline: {0}, a file, or a list of passes", llvm::join(names, ", "));
 }
 
+llvm::Expected<SourceTextPtr> chosenInput(const QCommandLineParser& arguments, const Trace& trace, StepId step) {
+  if (!arguments.isSet("case")) return trace.text(step, Side::After);
+  llvm::Expected<SnapshotPtr> snapshot = trace.snapshot(step, Side::After);
+  if (!snapshot) return snapshot.takeError();
+  const std::size_t number = arguments.value("case").toUInt();
+  if (number == 0 || number > chunkCount(**snapshot))
+    return failure("there is no case {0}: {1} has {2}", arguments.value("case").toStdString(), trace.name(),
+                   chunkCount(**snapshot));
+  return chunkText(**snapshot, number - 1);
+}
+
 } // namespace
 
 QList<QCommandLineOption> runOptions() {
@@ -33,6 +45,7 @@ QList<QCommandLineOption> runOptions() {
       {"verify", "Execute the IR after each step, and fail the first that changes the result."},
       {"timeout", "Stop a pass that has run for this long.", "SECONDS"},
       {"step", "Of a log, start from the IR after step N instead of the last.", "N"},
+      {"case", "Of a file with // ----- lines, take only the Nth case.", "N"},
       inputOption()};
 }
 
@@ -41,7 +54,7 @@ llvm::Expected<RunRequest> requestFrom(const QCommandLineParser& arguments, bool
   if (!opened) return opened.takeError();
   llvm::Expected<StepId> step = chosenStep(arguments, *opened->trace);
   if (!step) return step.takeError();
-  llvm::Expected<SourceTextPtr> input = opened->trace->text(*step, Side::After);
+  llvm::Expected<SourceTextPtr> input = chosenInput(arguments, *opened->trace, *step);
   if (!input) return input.takeError();
 
   RunSettings settings{.target = arguments.value("target").toStdString(), .verify = arguments.isSet("verify")};

@@ -7,12 +7,14 @@
 #include <mlir/InitAllDialects.h>
 #include <mlir/InitAllExtensions.h>
 #include <mlir/InitAllPasses.h>
+#include <mlir/Target/LLVMIR/Dialect/All.h>
 
 namespace irscope {
 
 void registerDialects(mlir::DialectRegistry& registry) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
+  mlir::registerAllGPUToLLVMIRTranslations(registry);
 }
 
 void registerPasses() {

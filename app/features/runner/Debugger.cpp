@@ -1,6 +1,7 @@
 #include "app/features/runner/Debugger.h"
 
 #include "app/session/Session.h"
+#include "ir_model/snapshot/Chunks.h"
 #include "views/support/Strings.h"
 
 namespace irscope {
@@ -176,6 +177,14 @@ void Debugger::startHere() {
   leaveRewrites();
   m_origin = m_session.trace();
   m_originStep = m_session.currentStep();
+  const Frame& frame = m_session.frame();
+  const std::vector<OpId> selected = m_session.selectedOn(Side::After);
+  if (frame.step == m_originStep && !frame.isComparison && !selected.empty() && chunkCount(*frame.after) > 1) {
+    const std::size_t chunk = chunkOf(*frame.after, selected.front());
+    m_origin = std::make_shared<EditedTrace>(m_origin, m_originStep, chunkText(*frame.after, chunk),
+                                             llvm::formatv("Case {0} of {1}", chunk + 1, chunkCount(*frame.after)));
+    m_originStep = nextStep(m_originStep);
+  }
   launch({.base = m_origin, .from = m_originStep, .settings = m_settings}, m_originStep);
 }
 
@@ -202,7 +211,7 @@ std::optional<StepId> Debugger::prepare() {
   if (m_rewrites || (!m_run && m_session.trace()->stepCount() > 0)) return current;
   if (!m_run) {
     startHere();
-    return m_run ? std::optional(current) : std::nullopt;
+    return m_run ? std::optional(m_originStep) : std::nullopt;
   }
 
   const RunState state = m_run->status().state;

@@ -40,17 +40,18 @@ private:
 /// The user's edit of the IR after a step, as one more step.
 class EditedTrace final : public Continuation {
 public:
-  EditedTrace(TracePtr base, StepId step, SourceTextPtr edited)
-      : Continuation(std::move(base), step), m_edited(std::move(edited)) {}
+  EditedTrace(TracePtr base, StepId step, SourceTextPtr edited, std::string title = "Your edit")
+      : Continuation(std::move(base), step), m_edited(std::move(edited)), m_title(std::move(title)) {}
 
 private:
   std::uint32_t ownStepCount() const override { return 1; }
-  Step ownStep(std::uint32_t) const override { return {.pass = "Your edit"}; }
+  Step ownStep(std::uint32_t) const override { return {.pass = m_title}; }
   llvm::Expected<SourceTextPtr> ownText(std::uint32_t, Side side) const override {
     return side == Side::After ? m_edited : base()->text(lastShared(), Side::After);
   }
 
   SourceTextPtr m_edited;
+  std::string m_title;
 };
 
 constexpr StepId nextStep(StepId id) { return idAt<StepId>(indexOf(id) + 1); }

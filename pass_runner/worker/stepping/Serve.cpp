@@ -94,9 +94,10 @@ private:
     const mlir::ModuleOp module = loadModule(sources, config).release();
     const bool hasChunks = llvm::StringRef(text).contains("\n// -----\n");
     if (!module)
-      m_link.sendRefusal(hasChunks ? "MLIR does not accept the input as one module; copy one of the parts between its "
-                                     "'// -----' lines to a file of its own"
-                                   : "MLIR does not accept the input");
+      m_link.sendRefusal(hasChunks
+                             ? "MLIR does not accept the input as one module; choose one of the cases between its '// "
+                               "-----' lines, with --case N or by selecting an op in it before starting the pipeline"
+                             : "MLIR does not accept the input");
     m_diagnostics.takeLocations();
     return module;
   }

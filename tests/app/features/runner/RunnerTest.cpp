@@ -45,6 +45,22 @@ struct Runner : WindowDriver {
 
 } // namespace
 
+TEST_CASE("One case of a test file can be run", "[runner]") {
+  Runner ui("cse");
+  const auto file = ui.folder.write("cases.mlir", "func.func private @f()\n// -----\nfunc.func private @f(i8)\n"
+                                                  "// -----\n\nfunc.func private @f(oops)\n");
+  ui.open(file);
+  ui.session().select({Side::After, {OpId{1}}});
+  ui.pressFor(Qt::Key_F10, 2);
+  CHECK(ui.session().trace()->step(StepId{1}).pass == "Case 2 of 3");
+  CHECK(ui.shown().starts_with("module {\n  func.func private @f(i8)\n}"));
+
+  CHECK(has(runIrscope({"run", file, "-p", "cse", "--case", "1", "-o", "-"}).out, "@f()"));
+  CHECK(has(runIrscope({"run", file, "-p", "cse", "--case", "3"}).err, "cases.mlir:6:"));
+  CHECK(has(runIrscope({"run", file, "-p", "cse", "--case", "4"}).err, "there is no case 4"));
+  CHECK(has(runIrscope({"run", file, "-p", "cse"}).err, "--case N"));
+}
+
 TEST_CASE("Step, Back and Run move through a pipeline", "[runner]") {
   Runner ui("cse,func.func(canonicalize),symbol-dce");
   CHECK(ui.find<QComboBox>("pipeline").currentText() == "custom");

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ir_model/snapshot/Snapshot.h"
+
+// The cases of a test file, which `// -----` lines keep apart. They count from 0.
+namespace irscope {
+
+inline std::size_t chunkCount(const Snapshot& snapshot) { return snapshot.chunkStarts().size() + 1; }
+std::size_t chunkOf(const Snapshot& snapshot, OpId op);
+/// The text of one, after as many empty lines as keep it on its own line numbers.
+SourceTextPtr chunkText(const Snapshot& snapshot, std::size_t chunk);
+
+} // namespace irscope
