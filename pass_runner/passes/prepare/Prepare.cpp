@@ -68,6 +68,26 @@ void eraseUnusedFunctions(ModuleOp module) {
     if (function.isPrivate() && !named.contains(function.getSymNameAttr())) function.erase();
 }
 
+/// A network's inputs and outputs lie in memory, so a number among them becomes a tensor without dimensions.
+void boxScalars(func::FuncOp network) {
+  if (!network.getBody().hasOneBlock()) return;
+  Block& body = network.front();
+  OpBuilder builder = OpBuilder::atBlockBegin(&body);
+  for (BlockArgument input : body.getArguments()) {
+    if (!input.getType().isIntOrIndexOrFloat()) continue;
+    input.setType(RankedTensorType::get({}, input.getType()));
+    auto number = tensor::ExtractOp::create(builder, input.getLoc(), input);
+    input.replaceAllUsesExcept(number, number);
+  }
+  Operation* exit = body.getTerminator();
+  builder.setInsertionPoint(exit);
+  for (OpOperand& output : exit->getOpOperands())
+    if (Type type = output.get().getType(); type.isIntOrIndexOrFloat())
+      output.set(
+          tensor::SplatOp::create(builder, output.get().getLoc(), output.get(), RankedTensorType::get({}, type)));
+  network.setType(builder.getFunctionType(body.getArgumentTypes(), exit->getOperandTypes()));
+}
+
 /// Unrolling lets the layers inside a loop be tiled like any others.
 bool unrollLoopsOverLayers(func::FuncOp network) {
   bool unrolled = false;
@@ -151,6 +171,7 @@ struct PreparePass : LoweringPass<PreparePass> {
     if (holds(module, isArithmeticOnTensors) && failed(runUpstream("convert-elementwise-to-linalg", module)))
       return failure();
     for (func::FuncOp network : networksIn(module)) {
+      boxScalars(network);
       decomposeCompositeOps(network);
       do canonicalize(network);
       while (unrollLoopsOverLayers(network));

@@ -21,6 +21,8 @@ LogicalResult checkType(Operation* op, Type type) {
   if (!tensor) return success();
   if (!tensor.hasStaticShape())
     return refuse(op) << type << " has a dynamic shape, and a schedule fixes every size and address";
+  if (Attribute encoding = cast<RankedTensorType>(tensor).getEncoding(); encoding && isa<linalg::LinalgOp>(op))
+    return refuse(op) << type << " has an encoding, and tiles are cut from dense tensors";
   if (!storageType(tensor.getElementType())) return refuse(op) << "the size of an element of " << type << " is unknown";
   double elements = 1;
   for (std::int64_t size : tensor.getShape()) elements *= double(size);

@@ -138,13 +138,26 @@ bool stillTakes(mlir::func::FuncOp function, const Signature& signature) {
           llvm::all_of_zip(function.getResultTypes(), signature.results, same));
 }
 
-void requireCallable(mlir::ModuleOp module, const Signature& signature) {
+/// A pass may have put scalars into tensors without dimensions, which hold the same bytes.
+void followBoxing(std::vector<ValueType>& originals, llvm::ArrayRef<mlir::Type> types) {
+  for (auto [original, type] : llvm::zip(originals, types))
+    if (!original.shape && llvm::isa<mlir::ShapedType>(type)) original.shape.emplace();
+}
+
+/// The signature by which the function is called now.
+Signature requireCallable(mlir::ModuleOp module, Signature signature) {
   mlir::Operation* found = module.lookupSymbol(signature.name);
   if (!found) conclude(Kind::Unverified, llvm::formatv("@{0} is gone", signature.name));
   auto function = llvm::dyn_cast<mlir::func::FuncOp>(found);
-  if (function && !stillTakes(function, signature))
+  if (!function) return signature;
+  followBoxing(signature.inputs, function.getArgumentTypes());
+  const bool appendsResults = function.getNumResults() == 0;
+  followBoxing(signature.results, appendsResults ? function.getArgumentTypes().take_back(signature.results.size())
+                                                 : function.getResultTypes());
+  if (!stillTakes(function, signature))
     conclude(Kind::Unverified,
              llvm::formatv("@{0} cannot be given the seeded inputs, by its types or layouts", signature.name));
+  return signature;
 }
 
 void recordReference(mlir::ModuleOp module, const Reference& reference) {
@@ -179,12 +192,13 @@ void recordReference(mlir::ModuleOp module, const Reference& reference) {
 
 void compareWithReference(mlir::ModuleOp module, const Reference& reference) {
   std::map<std::string, Simulation> schedules;
+  std::map<std::string, Signature> callable;
   for (const Behaviour& function : reference.functions) {
     mlir::Operation* op = module.lookupSymbol(function.signature.name);
     if (llvm::isa_and_present<mlir::func::FuncOp>(op) && Simulation::isSchedule(op))
       schedules.emplace(function.signature.name, orGiveUp(Simulation::extract(op)));
     else
-      requireCallable(module, function.signature);
+      callable.emplace(function.signature.name, requireCallable(module, function.signature));
   }
 
   const Program program = compile(module, BoundsChecks::Off);
@@ -200,7 +214,7 @@ void compareWithReference(mlir::ModuleOp module, const Reference& reference) {
     const auto schedule = schedules.find(signature.name);
     if (schedule == schedules.end()) {
       announce("@" + signature.name);
-      judge(program.call(signature, std::move(inputs)), "");
+      judge(program.call(callable.at(signature.name), std::move(inputs)), "");
       continue;
     }
     for (const Simulation::Order& order : schedule->second.orders()) {

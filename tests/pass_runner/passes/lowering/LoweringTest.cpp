@@ -134,6 +134,19 @@ TEST_CASE("The IR after each step can be read back, executed and continued", "[l
   compile(sample("classifier-ie.mlir"), forTarget("cmx-size=65536"), Checking::EachStep);
 }
 
+TEST_CASE("A network may take and give scalars", "[lowering]") {
+  compile(R"(func.func @scale(%x: tensor<64xf32>, %factor: f32) -> (tensor<64xf32>, f32) {
+    %0 = linalg.map ins(%x : tensor<64xf32>) outs(%x : tensor<64xf32>) (%in: f32, %out: f32) {
+      %product = arith.mulf %in, %factor : f32
+      linalg.yield %product : f32
+    }
+    %c3 = arith.constant 3 : index
+    %1 = tensor.extract %0[%c3] : tensor<64xf32>
+    return %0, %1 : tensor<64xf32>, f32
+  })",
+          {}, Checking::EachStep);
+}
+
 TEST_CASE("The bundled networks compile for every target", "[lowering]") {
   std::string name = GENERATE("conv-block.mlir", "attention.mlir", "classifier-ie.mlir");
   std::string target = GENERATE("NPU37XX", "NPU40XX", "NPU50XX");
