@@ -9,7 +9,7 @@
 
 namespace irscope {
 
-/// One open() on its thread. It reaches the loader only through post(); the loader outlives it.
+/// One open() on its thread. It reaches the loader only through post(), and the loader's end stops it.
 class Loader::Reading {
 public:
   Reading(Loader& loader, QString path, const QString& inputPath)
@@ -25,12 +25,9 @@ public:
 private:
   template <typename Action>
   void post(Action action) {
-    QMetaObject::invokeMethod(
-        m_loader,
-        [loader = m_loader, stop = m_stop, action] {
-          if (!stop.stop_requested()) action(*loader);
-        },
-        Qt::QueuedConnection);
+    callOnGuiThread([loader = m_loader, stop = m_stop, action] {
+      if (!stop.stop_requested()) action(*loader);
+    });
   }
 
   void announce(Workspace workspace) {
@@ -93,7 +90,7 @@ Loader::~Loader() {
 void Loader::open(const QString& path, const QString& inputPath) {
   std::exchange(m_opening, std::stop_source()).request_stop();
   Q_EMIT progressed(path, -1);
-  m_threads.start(Reading(*this, path, inputPath));
+  startJob(m_threads, Reading(*this, path, inputPath));
 }
 
 void Loader::cancel() {

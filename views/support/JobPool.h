@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 
+class QThreadPool;
+
 // The window's threads. Not Qt's global pool: painting hands large fills to that one, and waits for them.
 namespace irscope {
 
@@ -13,6 +15,10 @@ enum class Urgency : std::uint8_t {
 };
 
 void startJob(Urgency urgency, std::function<void()> job);
+/// For work that never ends by itself, and so has a pool of its own.
+void startJob(QThreadPool& pool, std::function<void()> job);
+/// Any thread may ask; the call comes from the event loop.
+void callOnGuiThread(std::function<void()> call);
 
 /// The same object, but whichever thread lets go of it last leaves the freeing to a job. Returning the memory of a
 /// large snapshot takes longer than a frame.

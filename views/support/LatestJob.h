@@ -2,8 +2,6 @@
 
 #include "views/support/JobPool.h"
 
-#include <QCoreApplication>
-
 #include <memory>
 #include <stop_token>
 
@@ -29,15 +27,12 @@ public:
       if (stop.stop_requested()) return;
       auto result = freedByJob(std::make_shared<decltype(work(stop))>(work(stop)));
       if constexpr (requires { freedByJob(*result); }) *result = freedByJob(std::move(*result));
-      QMetaObject::invokeMethod(
-          QCoreApplication::instance(),
-          [this, stop, result, deliver]() mutable {
-            // Destruction cancels on this same thread, so `this` is alive past the check.
-            if (stop.stop_requested()) return;
-            m_running = false;
-            deliver(std::move(*result));
-          },
-          Qt::QueuedConnection);
+      callOnGuiThread([this, stop, result, deliver]() mutable {
+        // Destruction cancels on this same thread, so `this` is alive past the check.
+        if (stop.stop_requested()) return;
+        m_running = false;
+        deliver(std::move(*result));
+      });
     });
   }
 
