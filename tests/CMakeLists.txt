@@ -34,6 +34,11 @@ irscope_test(worker_tests MAIN support/ConsoleMain.cpp FOLDERS pass_runner/worke
 irscope_test(app_tests MAIN support/WindowMain.cpp FOLDERS pass_runner/client views app
   LIBRARIES app Qt6::Test LLVMSupport HEADERS <QtWidgets> <QTest> <QSignalSpy> PROGRAMS irscope irscope-opt)
 
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=thread")
+  target_sources(app_tests PRIVATE support/CloneByFork.cpp)
+  target_sources(irscope PRIVATE support/CloneByFork.cpp)
+endif()
+
 add_subdirectory(benchmarks)
 add_subdirectory(filecheck)
 add_subdirectory(fuzz)
