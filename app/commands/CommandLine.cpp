@@ -1,7 +1,7 @@
 #include "app/commands/CommandLine.h"
 
 #include "app/commands/Commands.h"
-#include "ir_model/support/Failure.h"
+#include "ir_model/support/Memory.h"
 
 #include <QFileInfo>
 #include <QGuiApplication>
@@ -72,7 +72,7 @@ int run(const Command& command, int& argc, char** argv) {
   if (command.draws) qputenv("QT_QPA_PLATFORM", "offscreen");
   const std::unique_ptr<QCoreApplication> application =
       command.draws ? std::make_unique<QGuiApplication>(argc, argv) : std::make_unique<QCoreApplication>(argc, argv);
-  llvm::Expected<ExitStatus> status = parseAndRun(command);
+  llvm::Expected<ExitStatus> status = withinMemory("this input", [&] { return parseAndRun(command); });
   llvm::Error error = llvm::joinErrors(status.takeError(), flushOutput());
   return error ? refuse(std::move(error)) : static_cast<int>(*status);
 }

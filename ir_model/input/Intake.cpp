@@ -44,6 +44,10 @@ llvm::Error Intake::append(std::string_view bytes) {
   }
   if (m_partialLine.size() + bytes.size() > SourceText::maxSize)
     return failure("{0} has a line longer than the limit of {1} MB", m_store->name(), SourceText::maxSize >> 20);
+  // Reading on would fill the disk with an endless pipe, or with a file that unpacks to any size.
+  if (!hasSeenHeader() && m_scanner.bytesFed() > SourceText::maxSize)
+    return failure("{0} is longer than the limit of {1} MB for IR that is not a pass log", m_store->name(),
+                   SourceText::maxSize >> 20);
   m_partialLine += bytes.substr(lastEnd);
   return llvm::Error::success();
 }

@@ -4,7 +4,7 @@
 #include "ir_model/input/Folder.h"
 #include "ir_model/input/Intake.h"
 #include "ir_model/input/PlainText.h"
-#include "ir_model/support/Failure.h"
+#include "ir_model/support/Memory.h"
 #include "ir_model/trace/LogTrace.h"
 
 #include <condition_variable>
@@ -140,7 +140,8 @@ public:
       if (llvm::Error error = (*input)->text(StepId::Input, Side::After).moveInto(m_input)) return error;
     }
     std::error_code ignored;
-    return std::filesystem::is_directory(m_path, ignored) && m_path != "-" ? readFolder() : readFile();
+    const bool isFolder = std::filesystem::is_directory(m_path, ignored) && m_path != "-";
+    return withinMemory(m_path, [&] { return isFolder ? readFolder() : readFile(); });
   }
 
   const TracePtr& trace() const { return m_trace; }

@@ -18,6 +18,8 @@ constexpr std::size_t mostIntegers = 16;
 constexpr std::size_t mostIntegersInArray = 64;
 constexpr std::size_t mostFloatsInArray = 8;
 constexpr std::size_t longestDataString = 20;
+/// A deeper list is left out unread: looking into each of its levels would take quadratic time.
+constexpr int deepestList = 32;
 
 struct Numbers {
   std::size_t count = 0;
@@ -26,11 +28,15 @@ struct Numbers {
   bool hasOther = false; ///< Values, symbols, aliases or named fields.
 };
 
-/// Looks no further than is needed to call a list long.
+/// Of the list up to the bracket that closes it. Looks no further than is needed to call it long.
 Numbers numbersIn(std::string_view list) {
   Numbers numbers;
   Lexer lexer(list);
+  int depth = 0;
   for (Token token = lexer.next(); token && numbers.count <= mostIntegersInArray; token = lexer.next()) {
+    depth += (token.kind == TokenKind::Open) - (token.kind == TokenKind::Close);
+    if (depth < 0) break;
+    if (depth > deepestList) return {.count = mostIntegersInArray + 1};
     const bool isNumber = token.kind == TokenKind::Number;
     numbers.count += isNumber || token.text == "true" || token.text == "false";
     numbers.hasFloat |= isNumber && token.text.find_first_of(".x") != std::string_view::npos;
@@ -180,11 +186,8 @@ void Redactor::findWeights(std::string_view text, Language language, std::vector
                                   (token.text == "[" || token.text == "<");
       const bool isMlirList = language == Language::Mlir && token.text == "[";
       if (!isLlvmConstant && !isMlirList) continue;
-      Lexer ahead = lexer;
-      const std::string_view elements = ahead.skipGroup();
-      if (!isListOfWeights(elements, isLlvmConstant ? 1 : mostFloatsInArray)) continue;
-      lexer = ahead;
-      const std::string standIn = standInFor(elements);
+      if (!isListOfWeights(lexer.rest(), isLlvmConstant ? 1 : mostFloatsInArray)) continue;
+      const std::string standIn = standInFor(lexer.skipGroup());
       replace(token.text.data(), isLlvmConstant ? "zeroinitializer" : "[\"" + standIn + "\"]");
     }
   }

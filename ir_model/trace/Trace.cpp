@@ -1,6 +1,7 @@
 #include "ir_model/trace/Trace.h"
 
 #include "ir_model/reader/Reader.h"
+#include "ir_model/support/Memory.h"
 
 #include <algorithm>
 #include <list>
@@ -110,9 +111,11 @@ llvm::Expected<SourceTextPtr> Trace::coveredText(StepId id, Side side) const { r
 std::optional<std::uint64_t> Trace::coveredFingerprint(StepId, Side) const { return std::nullopt; }
 
 llvm::Expected<SnapshotPtr> Trace::snapshot(StepId id, Side side) const {
-  llvm::Expected<SourceTextPtr> source = text(id, side);
-  if (!source) return source.takeError();
-  return m_cache->snapshotOf(*source);
+  return withinMemory(name(), [&]() -> llvm::Expected<SnapshotPtr> {
+    llvm::Expected<SourceTextPtr> source = text(id, side);
+    if (!source) return source.takeError();
+    return m_cache->snapshotOf(*source);
+  });
 }
 
 TracePtr traceOfText(SourceTextPtr text, std::vector<Notice> notices) {
