@@ -72,16 +72,6 @@ std::optional<std::string_view> findAttribute(const Snapshot& snapshot, OpId op,
   return value ? std::optional(resolveAlias(snapshot, *value)) : std::nullopt;
 }
 
-IdRange<UseId> usesWithin(const Snapshot& snapshot, OpId op, std::string_view part) {
-  const IdRange<UseId> all = snapshot.op(op).uses;
-  if (part.empty()) return {all.last, all.last};
-  const ByteRange range = snapshot.source().rangeOf(part);
-  const auto firstFrom = [&](std::uint32_t offset) {
-    return *std::ranges::partition_point(all, [&](UseId id) { return snapshot.use(id).text.begin < offset; });
-  };
-  return {firstFrom(range.begin), firstFrom(range.end)};
-}
-
 std::string_view resolveAlias(const Snapshot& snapshot, std::string_view text) {
   for (int depth = 0; depth < maxAliasDepth; ++depth) {
     const Alias* alias = aliasNamed(snapshot, text);

@@ -12,9 +12,6 @@ llvm::SmallVector<DictionaryEntry, 8> attributesOf(const Snapshot& snapshot, OpI
 /// The value, through any alias; empty for a unit attribute.
 std::optional<std::string_view> findAttribute(const Snapshot& snapshot, OpId op, std::string_view key);
 
-/// The uses of `op` that are written inside `part`, such as a clause.
-IdRange<UseId> usesWithin(const Snapshot& snapshot, OpId op, std::string_view part);
-
 /// The type as written, perhaps an alias. Empty where the op's syntax does not show it.
 std::string_view typeOf(const Snapshot& snapshot, ValueId value);
 

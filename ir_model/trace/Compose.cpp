@@ -184,13 +184,6 @@ llvm::Expected<SourceTextPtr> Composition::text() const {
   return SourceText::fromString(std::move(text), std::move(provenance));
 }
 
-llvm::Expected<SourceTextPtr> composeModule(const SourceTextPtr& module, std::span<const SourceTextPtr> parts) {
-  if (!module && parts.empty()) return failure("there is nothing to compose a module from");
-  std::vector<Excerpt> newer;
-  for (const SourceTextPtr& part : parts) newer.push_back({std::make_shared<const Outline>(part)});
-  return Composition({module ? std::make_shared<const Outline>(module) : nullptr}, std::move(newer)).text();
-}
-
 namespace {
 
 /// The lines of a composition that say something about the IR, without their indentation.

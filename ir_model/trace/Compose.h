@@ -44,9 +44,6 @@ private:
   std::vector<Segment> m_segments;
 };
 
-/// The same in one call, for functions and nested modules as the printer writes them alone. `module` may be null.
-llvm::Expected<SourceTextPtr> composeModule(const SourceTextPtr& module, std::span<const SourceTextPtr> parts);
-
 /// Whether two printings show the same IR, given that a function is printed differently alone and in its module:
 /// indentation, aliases, and the numbers of metadata and of values in generic form do not count.
 bool isSameIr(const Composition& a, const Composition& b);

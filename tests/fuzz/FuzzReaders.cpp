@@ -2,7 +2,7 @@
 // loads into must keep the promises of Snapshot.h.
 
 #include "ir_model/find/Counting.h"
-#include "ir_model/input/Open.h"
+#include "ir_model/input/LogStream.h"
 #include "ir_model/input/PlainText.h"
 #include "ir_model/input/StoredText.h"
 #include "ir_model/reader/Reader.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir_model/input/LogStream.h"
 #include "ir_model/input/Open.h"
 #include "tests/support/Catch.h"
 

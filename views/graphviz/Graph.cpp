@@ -1,5 +1,6 @@
 #include "views/graphviz/Graph.h"
 
+#include "views/graphviz/DotSource.h"
 #include "views/graphviz/GraphLayout.h"
 
 #include <QPainterPathStroker>

@@ -28,8 +28,4 @@ inline constexpr double maxLabelWidth = 260;
 /// Graphviz is told only the sizes of things, so no text of the user's can upset it.
 llvm::Expected<GraphLayout> layOut(const Graph& graph, const std::stop_token& stop);
 
-/// The nodes for which `wanted` holds as Graphviz source for people, with their text, colours and notes.
-QString dotSource(const Graph& graph, llvm::function_ref<bool(std::uint32_t)> wanted, const QString& caption,
-                  std::span<const std::pair<std::optional<std::uint32_t>, QString>> notes, const Theme& theme);
-
 } // namespace irscope

@@ -87,4 +87,7 @@ private:
   LatestJob m_reading, m_drawing;
 };
 
+SchedulePane& installBarrierPane(Workbench& workbench);
+void installMemoryPane(Workbench& workbench);
+
 } // namespace irscope

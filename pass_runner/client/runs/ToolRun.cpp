@@ -1,6 +1,6 @@
 #include "pass_runner/client/runs/ToolRun.h"
 
-#include "ir_model/input/Open.h"
+#include "ir_model/input/LogStream.h"
 #include "ir_model/support/Failure.h"
 #include "pass_runner/client/process/ChildProcess.h"
 #include "pass_runner/client/process/ScratchFile.h"

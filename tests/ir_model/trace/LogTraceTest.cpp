@@ -1,3 +1,4 @@
+#include "ir_model/input/LogStream.h"
 #include "ir_model/trace/DumpHeader.h"
 #include "tests/support/Logs.h"
 
