@@ -3,6 +3,7 @@
 #include "ir_model/diff/Sequences.h"
 #include "ir_model/reader/Reader.h"
 #include "ir_model/snapshot/Symbols.h"
+#include "ir_model/trace/Outline.h"
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -23,11 +24,20 @@ struct PassRun {
 };
 using PassRuns = std::vector<PassRun>;
 
+/// A nested module without a name is known by what it holds.
+std::string keyOfContents(const Trace& trace, StepId id) {
+  const SourceTextPtr text = llvm::expectedToOptional(trace.coveredText(id, Side::After)).value_or(nullptr);
+  if (!text) return {};
+  const Outline outline(text);
+  const auto named = llvm::find_if(outline.parts(), [](const Outline::Part& part) { return !part.isModule; });
+  return named == outline.parts().end() ? "" : std::to_string(llvm::to_underlying(named->key));
+}
+
 /// The steps of a trace, by what they ran on.
 struct Scopes {
   struct Scope {
-    std::string symbol; ///< Empty where the text of a step is to be taken whole.
-    bool isFragment = false;
+    std::string symbol;       ///< Empty where the text of a step is to be taken whole.
+    bool standsAlone = false; ///< Its steps are compared by the text that they cover, and no others concern it.
     PassRuns steps;
   };
 
@@ -40,18 +50,20 @@ struct Scopes {
                         step.changed != false || step.failed, step.failed};
       const bool isFragment = step.coverage == Coverage::Fragment;
       const std::string_view symbol = isFragment ? std::string_view() : scopeSymbolOf(step);
-      if (!isFragment && symbol.empty()) {
-        whole.push_back(run);
+      if (step.coverage == Coverage::Module && symbol.empty()) {
+        whole.steps.push_back(run);
         continue;
       }
-      const std::string key = isFragment ? "fragment " + step.scope : "@" + std::string(symbol);
-      const auto [entry, isNew] = parts.try_emplace(key, Scope{std::string(symbol), isFragment});
+      const std::string key = isFragment       ? "fragment " + step.scope
+                              : symbol.empty() ? "around " + keyOfContents(trace, run.id)
+                                               : "@" + std::string(symbol);
+      const auto [entry, isNew] = parts.try_emplace(key, Scope{std::string(symbol), symbol.empty()});
       if (isNew) order.push_back(key);
       entry->second.steps.push_back(run);
     }
   }
 
-  PassRuns whole;
+  Scope whole;
   llvm::StringMap<Scope> parts;
   std::vector<std::string> order;
 };
@@ -65,9 +77,8 @@ bool namesArguments(const Trace& trace) {
 /// The op with that symbol alone, followed by the aliases that it may use. The snapshot itself if it holds no more.
 SnapshotPtr narrowed(SnapshotPtr snapshot, std::string_view symbol) {
   const auto ops = snapshot->ops();
-  const auto found = std::find_if(ops.begin(), ops.end(), [&](OpId op) {
-    return !symbol.empty() && !snapshot->op(op).regions.empty() && symbolOf(*snapshot, op) == symbol;
-  });
+  const auto found = std::find_if(ops.begin(), ops.end(),
+                                  [&](OpId op) { return !symbol.empty() && symbolOf(*snapshot, op) == symbol; });
   if (found == ops.end() || (*found == ops.first && snapshot->op(*found).subtreeEnd == ops.last)) return snapshot;
 
   const SourceText& source = snapshot->source();
@@ -86,9 +97,10 @@ SnapshotPtr narrowed(SnapshotPtr snapshot, std::string_view symbol) {
 /// Follows one scope through both runs.
 class ScopeComparison {
 public:
-  ScopeComparison(const Trace& a, const Trace& b, std::string_view symbol, DiffOptions options,
+  ScopeComparison(const Trace& a, const Trace& b, const Scopes::Scope& scope, DiffOptions options,
                   const std::stop_token& stop, std::uint32_t& unreadPairs)
-      : m_a(a), m_b(b), m_symbol(symbol), m_options(options), m_stop(stop), m_unreadPairs(unreadPairs) {}
+      : m_a(a), m_b(b), m_symbol(scope.symbol), m_standsAlone(scope.standsAlone), m_options(options), m_stop(stop),
+        m_unreadPairs(unreadPairs) {}
 
   /// `a` and `b` are the scope's own steps; `aroundA` and `aroundB` are those that ran on something around it.
   std::optional<Divergence> run(const PassRuns& a, const PassRuns& b, const PassRuns& aroundA, const PassRuns& aroundB,
@@ -186,7 +198,7 @@ private:
   SourceTextPtr textOf(const Trace& trace, StepId id, Side side) const {
     const Step step = id == StepId::Input ? Step() : trace.step(id);
     const bool coversScope =
-        step.coverage == Coverage::Fragment || (!m_symbol.empty() && scopeSymbolOf(step) == m_symbol);
+        m_standsAlone || step.coverage == Coverage::Fragment || (!m_symbol.empty() && scopeSymbolOf(step) == m_symbol);
     return llvm::expectedToOptional(coversScope ? trace.coveredText(id, side) : trace.text(id, side)).value_or(nullptr);
   }
 
@@ -211,6 +223,7 @@ private:
   const Trace& m_a;
   const Trace& m_b;
   const std::string_view m_symbol;
+  const bool m_standsAlone;
   const DiffOptions m_options;
   const std::stop_token& m_stop;
   std::uint32_t& m_unreadPairs;
@@ -249,23 +262,22 @@ RunComparison compareRuns(const Trace& a, const Trace& b, DiffOptions options, c
   const Scopes scopesA(a, byArgument);
   const Scopes scopesB(b, byArgument);
   RunComparison result;
-  const auto compare = [&](std::string_view symbol, const PassRuns& inA, const PassRuns& inB, bool isInModule) {
+  const auto compare = [&](const Scopes::Scope& inA, const Scopes::Scope& inB) {
     const PassRuns none;
+    const bool isInModule = !inA.symbol.empty();
     const StepId limit = result.divergence ? result.divergence->a : idAt<StepId>(a.stepCount() + 1);
-    const auto found = ScopeComparison(a, b, symbol, options, stop, result.unreadPairs)
-                           .run(inA, inB, isInModule ? scopesA.whole : none, isInModule ? scopesB.whole : none,
-                                idAt<StepId>(indexOf(limit) + 1));
+    const auto found = ScopeComparison(a, b, inA, options, stop, result.unreadPairs)
+                           .run(inA.steps, inB.steps, isInModule ? scopesA.whole.steps : none,
+                                isInModule ? scopesB.whole.steps : none, idAt<StepId>(indexOf(limit) + 1));
     const auto place = [](const Divergence& divergence) { return std::pair(divergence.a, divergence.b); };
     if (found && (!result.divergence || place(*found) < place(*result.divergence))) result.divergence = found;
   };
-  for (const std::string& key : scopesA.order) {
-    const Scopes::Scope& scope = scopesA.parts.at(key);
-    const auto other = scopesB.parts.find(key);
-    if (other != scopesB.parts.end()) compare(scope.symbol, scope.steps, other->second.steps, !scope.isFragment);
-  }
-  compare({}, scopesA.whole, scopesB.whole, false);
+  for (const std::string& key : scopesA.order)
+    if (const auto other = scopesB.parts.find(key); other != scopesB.parts.end())
+      compare(scopesA.parts.at(key), other->second);
+  compare(scopesA.whole, scopesB.whole);
   if (!result.divergence)
-    result.divergence = ScopeComparison(a, b, {}, options, stop, result.unreadPairs).compareEnds();
+    result.divergence = ScopeComparison(a, b, scopesA.whole, options, stop, result.unreadPairs).compareEnds();
   return stop.stop_requested() ? RunComparison() : result;
 }
 

@@ -35,11 +35,15 @@ std::string_view symbolOf(const Snapshot& snapshot, OpId id) {
     return bareName(findAttribute(snapshot, id, "sym_name").value_or(""));
   if (!op.results.empty() || (!op.uses.empty() && op.regions.empty())) return {};
 
-  // Only keywords such as `private` or "internal" come between the op's name and its symbol.
+  // Only keywords such as `private` or "internal", and a dictionary, come between the op's name and its symbol.
   Lexer lexer(snapshot.ownText(id).front());
   Token token = lexer.next();
   for (int keywords = 0; keywords < 6 && (token.kind == TokenKind::Word || token.kind == TokenKind::String); ++keywords)
     token = lexer.next();
+  if (token.text == "{" && !op.regions.empty()) {
+    lexer.skipGroup();
+    token = lexer.next();
+  }
   if (token.kind != TokenKind::Symbol || lexer.peek().text == "::") return {};
   const std::string_view name = snapshot.name(id);
   const bool refers =

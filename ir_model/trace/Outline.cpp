@@ -53,6 +53,7 @@ OpLine readOpLine(std::string_view line) {
   OpLine op{leadingName(line)};
   for (std::string_view word = op.name; !word.empty(); word = leadingName(line)) {
     line = unindented(line.substr(word.size()));
+    if (line.starts_with('{') && contains(line, "} @")) line.remove_prefix(line.find("} @") + 2);
     if (line.starts_with('@')) op.symbol = leadingSymbol(line.substr(1));
   }
   return op;

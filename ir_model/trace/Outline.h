@@ -22,7 +22,7 @@ PartKey namelessModuleKey(std::string_view firstSymbol);
 /// What the first line of an MLIR op says.
 struct OpLine {
   std::string_view name;
-  std::string_view symbol; ///< The one that directly follows the name and any keywords.
+  std::string_view symbol; ///< The one that directly follows the name, any keywords and a dictionary.
 
   bool isModule() const { return name == "module" || name == "builtin.module"; }
   /// As in a dump header: "func.func @f".

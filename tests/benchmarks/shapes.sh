@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times every command on inputs of awkward shapes at three sizes, to show work that grows faster than its input.
+# Times every command, and the window, on inputs of awkward shapes at three sizes, to show work that grows faster than its input.
 # Arguments name the shapes to run; by default, all.
 source "$(dirname "$0")/common"
 sizes=(2000 20000 200000)
@@ -61,5 +61,10 @@ for shape in ${@:-functions block blocks nesting constant steps}; do
       times+=("$(RUNS=1 WARMUP=0 seconds "timeout 120 $irscope ${line/PASSES/\'$(<"$shape-$size.passes")\'}")")
     done
     printf '  %-42s %8s %8s %8s %7.1f\n' "${command//@/x}" "${times[@]}" "$(ratio "${times[2]}" "${times[1]}")"
+  done
+  for size in "${sizes[@]}"; do "$root/tests/benchmarks/window.sh" "$work/$shape-$size.log" >"window-$size.txt"; done
+  for figure in 'first text' 'next step.*worst' 'longest stall'; do
+    mapfile -t times < <(for size in "${sizes[@]}"; do awk "/$figure/ { print \$(NF - 1) / 1000 }" "window-$size.txt"; done)
+    printf '  %-42s %8.3f %8.3f %8.3f %7.1f\n' "window: ${figure/.\*/, }" "${times[@]}" "$(ratio "${times[2]}" "${times[1]}")"
   done
 done

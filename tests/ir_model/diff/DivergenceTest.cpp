@@ -3,6 +3,7 @@
 #include "ir_model/diff/Summary.h"
 #include "tests/support/Files.h"
 #include "tests/support/Logs.h"
+#include "tests/support/Programs.h"
 
 namespace irscope::test {
 namespace {
@@ -27,6 +28,25 @@ std::string partingOf(const std::string& a, const std::string& b) { return parti
 TracePtr corpusLog(const std::string& name) { return opened(sharedFile("corpus/logs/" + name)); }
 
 } // namespace
+
+TEST_CASE("Logs of one run do not part, however they were printed", "[diff]") {
+  const std::string input = R"(func.func private @declared()
+    func.func @f(%x: i32) { %0 = arith.addi %x, %x : i32 return }
+    module { func.func @g(%x: i32) { %0 = arith.muli %x, %x : i32 return } }
+    module { func.func @h(%x: i32) { %0 = arith.subi %x, %x : i32 return } }
+    omp.private {type = private} @p : f32 init { ^bb0(%x: !llvm.ptr, %y: !llvm.ptr): omp.yield(%y : !llvm.ptr) })";
+  const auto logOf = [&](const char* scope) {
+    return runProgram(llvmTool("mlir-opt"),
+                      {"-pass-pipeline=builtin.module(any(cse),sccp,any(canonicalize))", "-mlir-print-ir-after-all",
+                       "-mlir-disable-threading", scope},
+                      input)
+        .err;
+  };
+  const std::string ofParts = logOf("-mlir-print-ir-module-scope=0");
+  CHECK(partingOf(ofParts, logOf("-mlir-print-ir-module-scope=1")) == "none");
+  const TracePtr trace = traceOfLog(ofParts);
+  CHECK(valueOf(trace->text(trace->lastStep(), Side::After))->bytes().find("@declared") != std::string_view::npos);
+}
 
 TEST_CASE("Two runs part at the first step whose IR differs", "[diff]") {
   const std::string good =
