@@ -40,7 +40,7 @@ std::string_view symbolOf(const Snapshot& snapshot, OpId id) {
   Token token = lexer.next();
   for (int keywords = 0; keywords < 6 && (token.kind == TokenKind::Word || token.kind == TokenKind::String); ++keywords)
     token = lexer.next();
-  if (token.text == "{" && !op.regions.empty()) {
+  if (token.text == "{") {
     lexer.skipGroup();
     token = lexer.next();
   }

@@ -29,11 +29,12 @@ TracePtr corpusLog(const std::string& name) { return opened(sharedFile("corpus/l
 
 } // namespace
 
-TEST_CASE("Logs of one run do not part, however they were printed", "[diff]") {
+TEST_CASE("Declarations and nameless modules do not part two logs of one run", "[diff]") {
   const std::string input = R"(func.func private @declared()
     func.func @f(%x: i32) { %0 = arith.addi %x, %x : i32 return }
     module { func.func @g(%x: i32) { %0 = arith.muli %x, %x : i32 return } }
     module { func.func @h(%x: i32) { %0 = arith.subi %x, %x : i32 return } }
+    omp.private {type = private} @q : f32
     omp.private {type = private} @p : f32 init { ^bb0(%x: !llvm.ptr, %y: !llvm.ptr): omp.yield(%y : !llvm.ptr) })";
   const auto logOf = [&](const char* scope) {
     return runProgram(llvmTool("mlir-opt"),
