@@ -10,6 +10,7 @@ dependencies:
   - graphviz
   - libarchive
   - libgl-devel
+  - libiconv
   - libxml2-devel
   - lld 22.*
   - llvm-tools 22.*

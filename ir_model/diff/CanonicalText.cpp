@@ -390,7 +390,7 @@ void CanonicalText::appendAtoms(std::string_view text, Context context, std::opt
     ByteRange rangeOf(std::string_view piece) const {
       return shownAs.value_or(self.m_snapshot.source().rangeOf(piece));
     }
-    void atom(Hash hash, std::string_view piece) { atoms.push_back({hash, rangeOf(piece)}); }
+    void atom(Hash hash, std::string_view piece) { atoms.push_back({hash, rangeOf(piece), isMnemonic(piece)}); }
     void alias(AliasNode& alias, std::string_view name) {
       // An alias of an alias goes straight to the end of its chain, however long.
       AliasNode* target = &alias;

@@ -13,6 +13,7 @@ namespace irscope {
 struct Atom {
   Hash hash = 0;
   ByteRange range;
+  bool isMnemonic = false;
 };
 
 enum class Locations : std::uint8_t { Dropped, Kept };

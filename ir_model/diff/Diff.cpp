@@ -2,6 +2,7 @@
 #include "ir_model/diff/LooseText.h"
 #include "ir_model/diff/Matching.h"
 #include "ir_model/diff/Verbatim.h"
+#include "ir_model/syntax/Cursor.h"
 #include "ir_model/syntax/Lexer.h"
 
 #include <algorithm>
@@ -78,6 +79,40 @@ std::vector<Atom> atomsOf(Diff::Data& data, Side side, OpId op) {
     own.text.appendAtoms(id, data.locations, atoms);
   });
   return atoms;
+}
+
+/// Whether the op's text may have left a mnemonic out: it has a `<` that follows no name.
+bool hasBareAngle(const Snapshot& snapshot, OpId op) {
+  static constexpr CharSet precedes(" (<[");
+  return llvm::any_of(snapshot.ownText(op), [](std::string_view text) {
+    for (std::size_t at = 0; (at = text.find('<', at + 1)) != std::string_view::npos;)
+      if (precedes(text[at - 1])) return true;
+    return false;
+  });
+}
+
+bool differOnlyInMnemonics(std::span<const Atom> a, std::span<const Atom> b) {
+  const Hash angle = hashOf("<");
+  bool skippedAny = false;
+  for (; !a.empty() && !b.empty(); a = a.subspan(1), b = b.subspan(1)) {
+    if (a.front().hash == b.front().hash) continue;
+    if (a.front().hash == angle) std::swap(a, b);
+    if (b.front().hash != angle || !a.front().isMnemonic || a.size() < 2 || a[1].hash != angle) return false;
+    a = a.subspan(1);
+    skippedAny = true;
+  }
+  return skippedAny && a.empty() && b.empty();
+}
+
+void forgiveMissingMnemonics(Diff::Data& data) {
+  const Snapshot &before = *data.before.snapshot, &after = *data.after.snapshot;
+  if (before.source().language() != Language::Mlir || (before.aliases().empty() && after.aliases().empty())) return;
+  for (const unsigned index : data.changed.set_bits()) {
+    const OpId op = idAt<OpId>(index), other = data.before.counterpart(op);
+    if ((hasBareAngle(before, op) || hasBareAngle(after, other)) &&
+        differOnlyInMnemonics(atomsOf(data, Side::Before, op), atomsOf(data, Side::After, other)))
+      data.changed.reset(index);
+  }
 }
 
 std::vector<Hash> hashesOf(std::span<const Atom> atoms) {
@@ -209,6 +244,7 @@ DiffPtr computeDiff(SnapshotPtr before, SnapshotPtr after, DiffOptions options, 
   matchOps(data->before, data->after, stop);
   if (stop.stop_requested()) return nullptr;
   compareMatchedOps(*data);
+  forgiveMissingMnemonics(*data);
   data->textChanges = compareLooseText(data->before, data->after);
   forEachChange(*data, [&](Side, OpId, ChangeKind kind) { count(data->counts, kind); });
   data->before.prints = std::vector<Fingerprint>();

@@ -51,4 +51,10 @@ private:
   const char* m_end;
 };
 
+/// `#dialect.name` or `!dialect.name`. Where an op fixes the kind, MLIR's printer leaves this out before `<`, but not
+/// from the definition of an alias; so a function printed alone lacks it where its module has it.
+inline bool isMnemonic(std::string_view token) {
+  return (token.starts_with('#') || token.starts_with('!')) && token.find('.') != std::string_view::npos;
+}
+
 } // namespace irscope

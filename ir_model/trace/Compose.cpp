@@ -264,8 +264,12 @@ bool isSameMlirLine(llvm::StringRef a, llvm::StringRef b, Renaming* values) {
   a.consume_front("builtin.");
   b.consume_front("builtin.");
   for (Lexer left(a), right(b);;) {
-    const Token x = left.next();
-    const Token y = right.next();
+    Token x = left.next();
+    Token y = right.next();
+    if (y.text == "<" && isMnemonic(x.text))
+      x = left.next();
+    else if (x.text == "<" && isMnemonic(y.text))
+      y = right.next();
     if (x.kind != y.kind) return false;
     if (!x) return true;
     if (!values || x.kind != TokenKind::Value) {

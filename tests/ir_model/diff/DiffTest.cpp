@@ -67,6 +67,12 @@ TEST_CASE("A diff is blind to spelling", "[diff]") {
     CHECK(summary("#m = affine_map<(d0) -> (d0)>\n!e = f32\n!t = memref<4x!e, #m>\n%0 = t.a : !t",
                   "#unused = 1\n%0 = t.a : memref<4xf32, affine_map<(d0) -> (d0)>>") == "no differences");
   }
+  SECTION("a mnemonic that the printer leaves out") {
+    const std::string aliased = "#l = #t.layout<a = 1>\n%0 = t.a layout(#l) : !t.iterator<#l>";
+    CHECK(summary(aliased, "%0 = t.a layout(<a = 1>) : !t.iterator<<a = 1>>") == "no differences");
+    CHECK(summary(aliased, "%0 = t.a layout(<a = 2>) : !t.iterator<<a = 1>>") == "1 t.a changed");
+    CHECK(summary(aliased, "%0 = t.a layout(#t.other<a = 1>) : !t.iterator<<a = 1>>") == "1 t.a changed");
+  }
   SECTION("an implicit module") {
     CHECK(summary(function(""), "module {\n" + function("") + "}") == "no differences");
     CHECK(summary(function(""), "module @m {\n" + function("") + "}") == "1 func.func moved, 1 module added");
