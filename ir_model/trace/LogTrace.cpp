@@ -94,20 +94,22 @@ public:
   llvm::Expected<SourceTextPtr> textOf(const StepPlan& plan, const Recipe& recipe) {
     const std::uint64_t key = identityOf(plan, recipe);
     std::unique_lock lock(m_mutex);
-    std::erase_if(m_texts, [](const auto& entry) { return entry.second.expired(); });
     if (const auto found = m_texts.find(key); found != m_texts.end())
       if (SourceTextPtr held = found->second.lock()) return held;
     lock.unlock();
     llvm::Expected<Composition> composition = compose(plan, recipe);
     if (!composition) return composition.takeError();
     llvm::Expected<SourceTextPtr> text = composition->text();
+    if (!text || (*text)->bytes().size() < smallestSharedText) return text;
     lock.lock();
-    if (text) m_texts[key] = *text;
+    std::erase_if(m_texts, [](const auto& entry) { return entry.second.expired(); });
+    m_texts[key] = *text;
     return text;
   }
 
 private:
   using Entries = std::list<std::pair<DumpPtr, OutlinePtr>>;
+  static constexpr std::size_t smallestSharedText = 256 << 10;
   static constexpr std::uint64_t budget = std::uint64_t{32} << 20;
 
   static std::uint64_t costOf(const Dump& dump) { return dump.size + 1024; }
