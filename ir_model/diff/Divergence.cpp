@@ -204,7 +204,11 @@ private:
 
   DiffPtr diffOf(const SourceTextPtr& a, const SourceTextPtr& b) const {
     if (!a || !b) return nullptr;
-    return computeDiff(narrowed(readSnapshot(a), m_symbol), narrowed(readSnapshot(b), m_symbol), m_options, m_stop);
+    if (m_latest.a != a || m_latest.b != b)
+      m_latest = {
+          a, b,
+          computeDiff(narrowed(readSnapshot(a), m_symbol), narrowed(readSnapshot(b), m_symbol), m_options, m_stop)};
+    return m_latest.diff;
   }
 
   std::optional<bool> isSameIr(StepId a, Side sideA, StepId b, Side sideB) const {
@@ -227,6 +231,11 @@ private:
   const DiffOptions m_options;
   const std::stop_token& m_stop;
   std::uint32_t& m_unreadPairs;
+  /// The pair at which the runs part is asked about several times.
+  mutable struct {
+    SourceTextPtr a, b;
+    DiffPtr diff;
+  } m_latest;
   StepId m_agreedA = StepId::Input;
   StepId m_agreedB = StepId::Input;
 };

@@ -18,9 +18,12 @@ std::shared_ptr<char> allocateText(std::size_t size) {
   constexpr std::size_t hugePage = std::size_t{2} << 20;
   if (size < hugePage) return {static_cast<char*>(std::malloc(std::max<std::size_t>(size, 1))), std::free};
   // Faulting in small pages would cost more than the read itself.
-  void* memory = std::aligned_alloc(hugePage, llvm::alignTo(size, hugePage));
-  if (memory) ::madvise(memory, size, MADV_HUGEPAGE);
-  return {static_cast<char*>(memory), std::free};
+  char* memory = static_cast<char*>(std::aligned_alloc(hugePage, llvm::alignTo(size, hugePage)));
+  if (!memory) return nullptr;
+  ::madvise(memory, size, MADV_HUGEPAGE);
+  // A fault inside read() holds a lock that every other thread needs to get memory, the GUI's too; one here does not.
+  for (std::size_t at = 0; at < size; at += hugePage) memory[at] = 0;
+  return {memory, std::free};
 }
 
 llvm::Expected<std::shared_ptr<OpenFile>> createUnnamedFile() {

@@ -96,7 +96,7 @@ TEST_CASE("Opening and scrolling large logs", "[.][benchmark][steps]") {
   ticker.start(1);
   const std::string path = qEnvironmentVariable("IRSCOPE_BENCH_LOGS").toStdString() + "/" + name + ".log";
   driver.open(path);
-  const qint64 firstText = clock.elapsed();
+  const qint64 firstStep = clock.elapsed();
   QTest::qWait(4000);
   ticker.stop();
 
@@ -111,8 +111,8 @@ TEST_CASE("Opening and scrolling large logs", "[.][benchmark][steps]") {
   QTest::keyClick(&driver.find<QLineEdit>("steps-filter"), 'z');
   std::cout
       << llvm::formatv(
-             "{0,-12} {1,6} steps: first text {2} ms, longest stall {3} ms, list frame {4:f1} ms, filter {5} ms\n",
-             name, driver.session().trace()->stepCount(), firstText, longestStall, perFrame, clock.elapsed())
+             "{0,-12} {1,6} steps: first step read {2} ms, longest stall {3} ms, list frame {4:f1} ms, filter {5} ms\n",
+             name, driver.session().trace()->stepCount(), firstStep, longestStall, perFrame, clock.elapsed())
              .str();
 }
 
