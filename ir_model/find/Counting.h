@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ir_model/diff/Diff.h"
 #include "ir_model/find/Pattern.h"
+#include "ir_model/trace/Trace.h"
 
 #include <functional>
 #include <stop_token>
@@ -31,10 +31,6 @@ struct Matches {
 /// The steps at which the number of matches changes. An error if text that should be there cannot be read.
 llvm::Expected<Matches> findThroughTrace(const Trace& trace, const Pattern& pattern, const std::stop_token& stop = {},
                                          const CountProgress& progress = {});
-
-/// The first op of a side that matches while its counterpart, if `diff` gives one, does not; else the first that
-/// matches at all, or None.
-OpId firstNewMatch(const Pattern& pattern, const Snapshot& snapshot, Side side, const Diff* diff);
 
 struct DialectCounts {
   std::vector<std::string> dialects;

@@ -1,6 +1,7 @@
 #include "app/features/Features.h"
 #include "app/session/Session.h"
 #include "app/window/Workbench.h"
+#include "ir_model/find/NewMatch.h"
 #include "views/steps/DialectChart.h"
 #include "views/steps/FindPane.h"
 #include "views/support/LatestJob.h"
