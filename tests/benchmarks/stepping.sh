@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Times `irscope run`, which keeps every step, beside mlir-opt printing the module after every pass.
 source "$(dirname "$0")/common"
-RUNS=${RUNS:-2}
 
 # functions COUNT LENGTH: COUNT functions, each a chain of LENGTH additions that canonicalize merges one by one.
 functions() {

@@ -9,7 +9,7 @@ input() {
   local path=$work/$1
   case $1 in
   gru) path=$corpus/../samples/gru-schedule.mlir ;;
-  functions | modules | large-dumps)
+  functions | modules | large-dumps | tiny-50000)
     path=$work/../logs/$1.log
     [[ -f $path ]] || "$root/tests/benchmarks/logs.sh" "$1" >/dev/null
     ;;
@@ -37,7 +37,7 @@ input() {
   echo "$path"
 }
 
-for name in ${@:-gru functions modules large-dumps steps long-line million-ops}; do
+for name in ${@:-gru functions modules large-dumps tiny-50000 steps long-line million-ops}; do
   path=$(input "$name")
   echo "$name, $(($(stat -c %s "$path") / 1000000)) MB"
   cat "$path" >/dev/null

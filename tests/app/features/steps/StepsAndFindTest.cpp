@@ -83,25 +83,16 @@ TEST_CASE("The Find pane searches all steps, and its results and chart lead to t
   CHECK(driver.find<QLabel>("find-status").text().contains("not an op name"));
 }
 
-TEST_CASE("Opening and scrolling large logs", "[.][benchmark][steps]") {
+TEST_CASE("Scrolling and filtering the steps of large logs", "[.][benchmark][steps]") {
   const std::string name = GENERATE("functions", "modules", "large-dumps", "tiny-50000");
-  QElapsedTimer clock;
-  clock.start();
   WindowDriver driver;
-  qint64 lastTick = clock.elapsed();
-  qint64 longestStall = 0;
-  QTimer ticker;
-  ticker.callOnTimeout(
-      [&] { longestStall = std::max(longestStall, clock.elapsed() - std::exchange(lastTick, clock.elapsed())); });
-  ticker.start(1);
   const std::string path = qEnvironmentVariable("IRSCOPE_BENCH_LOGS").toStdString() + "/" + name + ".log";
   driver.open(path);
-  const qint64 firstStep = clock.elapsed();
   QTest::qWait(4000);
-  ticker.stop();
 
   auto& list = driver.find<QTableView>("steps-list");
-  clock.restart();
+  QElapsedTimer clock;
+  clock.start();
   constexpr int frames = 200;
   for (int frame = 0; frame < frames; ++frame) {
     list.verticalScrollBar()->setValue(list.verticalScrollBar()->maximum() * frame / frames);
@@ -109,11 +100,9 @@ TEST_CASE("Opening and scrolling large logs", "[.][benchmark][steps]") {
   }
   const double perFrame = static_cast<double>(clock.restart()) / frames;
   QTest::keyClick(&driver.find<QLineEdit>("steps-filter"), 'z');
-  std::cout
-      << llvm::formatv(
-             "{0,-12} {1,6} steps: first step read {2} ms, longest stall {3} ms, list frame {4:f1} ms, filter {5} ms\n",
-             name, driver.session().trace()->stepCount(), firstStep, longestStall, perFrame, clock.elapsed())
-             .str();
+  std::cout << llvm::formatv("{0,-12} {1,6} steps: list frame {2:f1} ms, filter {3} ms\n", name,
+                             driver.session().trace()->stepCount(), perFrame, clock.elapsed())
+                   .str();
 }
 
 } // namespace irscope::test
