@@ -42,7 +42,7 @@ private:
     return QString("<span style='color:%1'>%2</span>").arg(m_theme.faintText.name(), html);
   }
   QString link(OpId op) const {
-    return QString("<a href='op:%1' style='color:%2; text-decoration:none'>%3</a>&nbsp;%4")
+    return QString("<a href='op:%1' style='color:%2; text-decoration:none'>%3</a> %4")
         .arg(QString::number(indexOf(op)), m_theme.accent.name(),
              toQString(m_snapshot.name(op).substr(0, longestValue)).toHtmlEscaped(),
              faint(QString("line&nbsp;%1").arg(m_snapshot.line(op))));
