@@ -1,9 +1,10 @@
 #include "app/commands/Activity.h"
 
+#include "ir_model/support/Pause.h"
+
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Process.h>
 
-#include <condition_variable>
 #include <cstdio>
 
 namespace irscope {
@@ -13,14 +14,6 @@ constexpr std::chrono::milliseconds firstDelay(400);
 constexpr std::chrono::milliseconds interval(150);
 
 std::mutex lineOwnership;
-
-/// False if the pause was cut short.
-bool pause(const std::stop_token& stop, std::chrono::milliseconds time) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-  return !stop.stop_requested();
-}
 
 void replaceLine(std::string text) {
   // File and pass names are the user's, and must not steer the terminal.
@@ -52,7 +45,7 @@ void Activity::setText(std::string text) {
 void Activity::keepDrawing(const std::stop_token& stop) const {
   const auto start = std::chrono::steady_clock::now();
   std::unique_lock line(lineOwnership, std::defer_lock);
-  for (auto time = firstDelay; pause(stop, time); time = interval) {
+  for (auto time = firstDelay; pauseFor(time, stop); time = interval) {
     if (!line && !line.try_lock()) continue;
     std::string text = m_describe();
     if (const double fraction = m_fraction; fraction >= 0) text += llvm::formatv(", {0:P0}", fraction);

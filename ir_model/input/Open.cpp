@@ -3,9 +3,9 @@
 #include "ir_model/input/FileReader.h"
 #include "ir_model/input/Folder.h"
 #include "ir_model/support/Memory.h"
+#include "ir_model/support/Pause.h"
 #include "ir_model/trace/LogTrace.h"
 
-#include <condition_variable>
 #include <filesystem>
 #include <future>
 
@@ -81,7 +81,7 @@ private:
         if (llvm::Error error = publishAll(*reader)) return error;
       hasNews = false;
       if (!m_onProgress || reader->isExhausted()) return FollowEnd::Complete;
-      waitForMore();
+      pauseFor(std::max<Clock::duration>(m_nextNews - Clock::now(), followInterval), m_stop);
       if (reader->source().wasReplaced()) return FollowEnd::Replaced;
     }
     return FollowEnd::Stopped;
@@ -168,13 +168,6 @@ private:
     if (m_publishing.valid() && m_publishing.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
       return false;
     return Clock::now() >= m_nextNews;
-  }
-
-  void waitForMore() const {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_until(lock, m_stop, std::max(m_nextNews, Clock::now() + followInterval),
-                                             [] { return false; });
   }
 
   static llvm::Expected<FollowEnd> stopped(llvm::Error error) {

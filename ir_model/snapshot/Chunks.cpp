@@ -4,9 +4,9 @@
 
 namespace irscope {
 
-std::size_t chunkOf(const Snapshot& snapshot, OpId op) {
+std::size_t chunkAt(const Snapshot& snapshot, std::uint32_t offset) {
   const std::span<const std::uint32_t> starts = snapshot.chunkStarts();
-  return std::ranges::upper_bound(starts, snapshot.op(op).text.begin) - starts.begin();
+  return std::ranges::upper_bound(starts, offset) - starts.begin();
 }
 
 SourceTextPtr chunkText(const Snapshot& snapshot, std::size_t chunk) {

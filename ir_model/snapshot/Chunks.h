@@ -6,7 +6,7 @@
 namespace irscope {
 
 inline std::size_t chunkCount(const Snapshot& snapshot) { return snapshot.chunkStarts().size() + 1; }
-std::size_t chunkOf(const Snapshot& snapshot, OpId op);
+std::size_t chunkAt(const Snapshot& snapshot, std::uint32_t offset);
 /// The text of one, after as many empty lines as keep it on its own line numbers.
 SourceTextPtr chunkText(const Snapshot& snapshot, std::size_t chunk);
 

@@ -1,5 +1,7 @@
 #include "ir_model/snapshot/Snapshot.h"
 
+#include "ir_model/snapshot/Chunks.h"
+
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringRef.h>
 
@@ -90,16 +92,13 @@ std::span<const UseId> Snapshot::usesOf(ValueId id) const {
 }
 
 const Alias* Snapshot::findAlias(std::string_view name, std::uint32_t offset) const {
-  const auto chunkAt = [this](std::uint32_t at) -> std::uint32_t {
-    return std::ranges::upper_bound(m_tables.chunkStarts, at) - m_tables.chunkStarts.begin();
-  };
   auto& index = m_indexes->aliasesByNameAndChunk;
   std::call_once(m_indexes->aliasesIndexed, [&] {
     index.reserve(m_tables.aliases.size());
     for (const Alias& alias : m_tables.aliases)
-      index.try_emplace({text(alias.name), chunkAt(alias.name.begin)}, &alias);
+      index.try_emplace({text(alias.name), chunkAt(*this, alias.name.begin)}, &alias);
   });
-  return index.lookup({name, chunkAt(offset)});
+  return index.lookup({name, chunkAt(*this, offset)});
 }
 
 std::size_t Snapshot::unresolvedUseCount() const {

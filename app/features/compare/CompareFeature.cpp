@@ -95,7 +95,7 @@ private:
     auto* dialog = new StepPairDialog(m_workbench.window(), trace, StepId::Input,
                                       current == StepId::Input ? trace->lastStep() : current);
     connect(dialog, &StepPairDialog::chosen, this, [this, trace](StepId left, StepId right) {
-      const QString name = namesApart(*trace, *trace).first;
+      const QString name = QFileInfo(toQString(trace->name())).fileName();
       m_session.compare({trace, left, Side::After, name}, {trace, right, Side::After, name});
     });
     dialog->open();

@@ -180,7 +180,7 @@ void Debugger::startHere() {
   const Frame& frame = m_session.frame();
   const std::vector<OpId> selected = m_session.selectedOn(Side::After);
   if (frame.step == m_originStep && !frame.isComparison && !selected.empty() && chunkCount(*frame.after) > 1) {
-    const std::size_t chunk = chunkOf(*frame.after, selected.front());
+    const std::size_t chunk = chunkAt(*frame.after, frame.after->op(selected.front()).text.begin);
     m_origin = std::make_shared<EditedTrace>(m_origin, m_originStep, chunkText(*frame.after, chunk),
                                              llvm::formatv("Case {0} of {1}", chunk + 1, chunkCount(*frame.after)));
     m_originStep = nextStep(m_originStep);
